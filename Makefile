@@ -1,0 +1,23 @@
+# `make run` and `make test` set up whatever is missing first.
+BIN := .venv/bin
+
+.PHONY: run test lint setup native
+
+run: setup
+	$(BIN)/archml select
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	git ls-files '*.cc' '*.h' '*.c' | xargs clang-format --dry-run --Werror
+	$(BIN)/mypy archml
+	$(BIN)/lint-imports
+
+setup:
+	@scripts/setup.sh
+
+native:
+	@$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,0 +1,1 @@
+"""Choose a machine for a program, and compiler flags for a machine."""

@@ -1,0 +1,3 @@
+from archml.cli.main import main
+
+main()

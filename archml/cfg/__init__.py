@@ -1,0 +1,1 @@
+"""Source to labelled control-flow graphs and the call graph."""

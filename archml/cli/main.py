@@ -1,0 +1,47 @@
+"""The `archml` command. Commands import what is heavy only when they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+import typer
+
+from archml.infra.errors import ArchmlError
+
+# Each is the function of that name in the module of that name, in the order of --help.
+COMMANDS: list[str] = []
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _describe() -> None:
+    """Choose a machine for a program, and compiler flags for a machine."""
+
+
+for _name in COMMANDS:
+    app.command()(getattr(import_module(f"archml.cli.{_name}"), _name))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="archml")
+    except (ArchmlError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, ArchmlError) else 1)
+
+
+def run_job(command: str) -> None:
+    """Run a command under spark-submit.
+
+    spark-submit merges a job's stdout and stderr, so spark-submit.sh asks for the result in a file.
+    """
+    arguments = [command, *sys.argv[1:]]
+    if result_file := os.environ.get("ARCHML_RESULT_FILE"):
+        with Path(result_file).open("w") as stream, redirect_stdout(stream):
+            main(arguments)
+    else:
+        main(arguments)

@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Master = Annotated[
+    str | None, typer.Option(metavar="URL", help="Spark master. The default is this machine.")
+]
+Out = Annotated[str, typer.Option(metavar="DIR", help="Folder for the result.")]
+OptionalOut = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="Folder for the result. The default is under ~/.archml."),
+]

@@ -1,0 +1,1 @@
+"""Spark, storage, tracking, subprocesses and settings."""

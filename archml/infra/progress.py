@@ -1,0 +1,37 @@
+"""Progress and warnings, on stderr."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+# Without a terminal every update is a new line of a log, so most are dropped.
+_SECONDS_BETWEEN_LINES = 2.0
+
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def step(title: str) -> Iterator[Callable[[str], None]]:
+    """Show that `title` is under way. The yielded function reports how far it has come."""
+    started = printed = time.monotonic()
+    with _console.status(Text(title)) as status:
+
+        def update(detail: str) -> None:
+            nonlocal printed
+            status.update(Text(f"{title}: {detail}"))
+            if not _console.is_terminal and time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
+                printed = time.monotonic()
+                _console.print(f"  {detail}")
+
+        if not _console.is_terminal:
+            _console.print(f"{title} ...")
+        yield update
+    if _console.is_terminal:
+        _console.print(f"{title} ({time.monotonic() - started:.1f} s)", style="dim")
+
+
+def warn(message: str) -> None:
+    _console.print(f"warning: {message}", style="yellow")

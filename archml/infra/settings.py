@@ -1,0 +1,52 @@
+"""Users' YAML files, checked against a Pydantic model."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from archml.infra.errors import InputError
+
+MAX_BYTES = 256 * 1024
+MAX_NESTING = 32
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def read_settings(path: str | Path, model: type[Settings]) -> Settings:
+    try:
+        with Path(path).open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        _check_limits(path, content)
+        return model.model_validate(yaml.safe_load(content) or {})
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from None
+
+
+def describe(error: ValidationError) -> str:
+    """Each fault with the key that it is under, on one line."""
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
+        + fault["msg"].removeprefix("Value error, ")
+        for fault in error.errors()
+    )
+
+
+def _check_limits(path: str | Path, content: bytes) -> None:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 1024} KB, the limit for a settings file.")
+    depth = 0
+    for event in yaml.parse(content, yaml.SafeLoader):
+        place = f"{path}, line {event.start_mark.line + 1}"
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_NESTING:
+            raise InputError(f"{place}: nested more than {MAX_NESTING} deep. Flatten it.")
+        # Aliases of aliases let a small file expand without bound.
+        if isinstance(event, yaml.AliasEvent):
+            raise InputError(f"{place}: YAML aliases are not read. Quote or write out the value.")

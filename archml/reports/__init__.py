@@ -1,0 +1,1 @@
+"""Plots and single-file HTML reports, made from tables."""

@@ -1,0 +1,39 @@
+"""Renders a template as one HTML file that opens offline. Every value is escaped."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from archml.infra.storage import write_atomically
+
+# A user's name between dollar signs stays text.
+matplotlib.rcParams["text.parse_math"] = False
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    environment = Environment(
+        loader=PackageLoader("archml.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(image=_image, percent=_percent)
+    write_atomically(path, environment.get_template(template).render(values).encode())
+
+
+def _image(figure: Figure, description: str) -> Markup:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
+    encoded = base64.b64encode(svg.getvalue()).decode()
+    return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(description, encoded)
+
+
+def _percent(share: float | None, digits: int = 0) -> str:
+    return "n/a" if share is None else f"{share:.{digits}%}"

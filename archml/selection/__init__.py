@@ -1,0 +1,1 @@
+"""Runtimes, the function classifier, the vote and their evaluation."""

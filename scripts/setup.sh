@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what is missing: Debian packages, .venv, the C++ extensions and the GraphFrames JAR.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(
+    ca-certificates clang-format g++ git make openjdk-17-jre-headless procps
+    python3-dev python3-venv
+)
+
+if command -v apt-get >/dev/null; then
+    missing=()
+    for package in "${packages[@]}"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    if ((${#missing[@]})); then
+        echo "Installing ${missing[*]}" >&2
+        as_root=(env DEBIAN_FRONTEND=noninteractive)
+        ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+        # One unreachable third-party source need not stop the installation.
+        "${as_root[@]}" apt-get update -qq || true
+        "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+    fi
+fi
+
+if ! cmp -s pyproject.toml .venv/installed.toml; then
+    echo "Installing archml into .venv" >&2
+    [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+    .venv/bin/pip install --quiet --editable '.[dev]' >&2
+    cp pyproject.toml .venv/installed.toml
+elif [[ -n $(find archml -path '*/native/*' -newer .venv/installed.toml) ]]; then
+    make --no-print-directory native >&2
+    touch .venv/installed.toml
+fi
+
+.venv/bin/python -m archml.infra.jars >/dev/null

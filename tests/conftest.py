@@ -1,0 +1,65 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+os.environ.update(
+    SPARK_LOCAL_IP="127.0.0.1",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_ACCESS_KEY_ID="test",
+    AWS_SECRET_ACCESS_KEY="test",
+    AWS_ENDPOINT_URL="http://127.0.0.1:8333",
+    MLFLOW_DISABLE_TELEMETRY="true",
+)
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def archml_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    os.environ["ARCHML_HOME"] = str(home)
+    return home
+
+
+@pytest.fixture(scope="session")
+def spark(archml_home):
+    """One session for the whole run. Commands called through `archml_cli` use it too."""
+    from archml.infra.spark import session
+
+    with session("local[2]", graphframes=True) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    if not (folder := os.environ.get("ARCHML_REFERENCE_DATA")):
+        pytest.skip("ARCHML_REFERENCE_DATA is not set")
+    return Path(folder).absolute()
+
+
+@dataclass
+class Ended:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.stderr
+        return json.loads(self.stdout)
+
+
+@pytest.fixture
+def archml_cli(capsys):
+    """Runs the command line in this process. Ask for `spark` too if the command uses it."""
+    from archml.cli.main import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Ended(ended.value.code, *capsys.readouterr())
+
+    return run
