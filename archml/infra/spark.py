@@ -5,18 +5,24 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from archml.infra import jars, locations
 from archml.infra.errors import ArchmlError, InputError
 from archml.infra.progress import step
+
+Item = TypeVar("Item")
 
 # Defaults for a session that archml starts itself. Under spark-submit, conf/spark/ decides.
 _DEFAULTS = {
@@ -43,6 +49,48 @@ def session(master: str | None = None, *, graphframes: bool = False) -> Iterator
     finally:
         if not running:
             spark.stop()
+
+
+def spread(
+    spark: SparkSession,
+    items: Sequence[Item],
+    work: Callable[[Item], Iterable[pa.RecordBatch]],
+    schema: pa.Schema,
+) -> DataFrame:
+    """The rows that `work` gives for each item, with the items dealt out over the executors."""
+    context = spark.sparkContext
+    tasks = max(1, min(len(items), max(2 * context.defaultParallelism, len(items) // 16)))
+    shared = context.broadcast(items)
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for task in batch["id"].to_pylist():
+                for item in shared.value[task::tasks]:
+                    yield from work(item)
+
+    return spark.range(tasks, numPartitions=tasks).mapInArrow(run, from_arrow_schema(schema))
+
+
+@contextmanager
+def spark_step(spark: SparkSession, title: str) -> Iterator[None]:
+    """A step of progress that counts the finished tasks of the running stages."""
+    tracker = spark.sparkContext.statusTracker()
+    finished = threading.Event()
+
+    def watch(update: Callable[[str], None]) -> None:
+        while not finished.wait(1):
+            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+            if total := sum(stage.numTasks for stage in stages):
+                update(f"{sum(stage.numCompletedTasks for stage in stages)} of {total} tasks")
+
+    with step(title) as update:
+        watcher = threading.Thread(target=watch, args=[update], daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            watcher.join()
 
 
 def _start(master: str | None, graphframes: bool) -> SparkSession:

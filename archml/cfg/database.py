@@ -1,0 +1,61 @@
+"""Reads a compile_commands.json as build tools write it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from archml.cfg.arguments import split_words, without_launchers
+from archml.infra.errors import InputError
+from archml.infra.settings import describe
+
+MAX_BYTES = 256 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Command:
+    file: Path
+    directory: Path
+    compiler: str
+    arguments: list[str]
+
+
+class _Entry(BaseModel):
+    file: str
+    directory: str = "."
+    arguments: list[str] = []
+    command: str = ""
+
+
+def read_database(path: Path) -> list[Command]:
+    """The first command for each source file, with absolute paths."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Split it into several programs.")
+    try:
+        entries = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}. Generate it again.") from None
+    if not isinstance(entries, list) or not entries:
+        raise InputError(
+            f"{path} lists no compiler commands. Generate it again from a clean build."
+        )
+
+    commands: dict[Path, Command] = {}
+    for number, fields in enumerate(entries, 1):
+        command = _command(fields, path.parent, f"{path}, entry {number}")
+        commands.setdefault(command.file.resolve(), command)
+    return list(commands.values())
+
+
+def _command(fields: object, folder: Path, place: str) -> Command:
+    try:
+        entry = _Entry.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"{place}: {describe(error)}. Generate the file again.") from None
+    words = without_launchers(entry.arguments or split_words(entry.command, place))
+    if not words:
+        raise InputError(f'{place} names no compiler. Give it a "command" or "arguments".')
+    directory = (folder / entry.directory).resolve()
+    compiler = str(directory / words[0]) if "/" in words[0] else words[0]
+    return Command(directory / entry.file, directory, compiler, words[1:])

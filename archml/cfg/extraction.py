@@ -1,0 +1,134 @@
+"""Source to functions and calls: one file, as an executor does it, or one program without Spark."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from archml.cfg import callgraph, gcc
+from archml.cfg.gimple import Function, read_functions
+from archml.cfg.schema import FUNCTION_SCHEMA, OPERATIONS
+from archml.cfg.sources import Program
+from archml.cfg.symbols import read_symbols
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """What one file gave: rows of FUNCTION_SCHEMA and calls, or gcc's first error."""
+
+    file: str
+    functions: list[dict[str, Any]]
+    calls: set[callgraph.Call]
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a program was read."""
+
+    files: int  # in any language
+    other_language_files: int
+    failures: dict[str, str]  # file to gcc's first error
+
+    @classmethod
+    def of(cls, program: Program, failures: Mapping[str, str]) -> "Coverage":
+        others = program.other_language_files
+        return cls(len(program.commands) + others, others, dict(sorted(failures.items())))
+
+    @property
+    def files_read(self) -> int:
+        return self.files - self.other_language_files - len(self.failures)
+
+
+def check_compilers(programs: Iterable[Program]) -> None:
+    for compiler in {each.compiler for program in programs for each in program.commands}:
+        gcc.check_compiler(compiler)
+
+
+def single_files(programs: Sequence[Program]) -> list[Program]:
+    """A work item for each file, the largest first so that none is left running alone."""
+    items = [
+        replace(program, commands=(each,)) for program in programs for each in program.commands
+    ]
+    return sorted(items, key=lambda item: -_size(item.commands[0].file))
+
+
+def extract_file(item: Program) -> Extracted:
+    (command,) = item.commands
+    file = _shown(command.file.resolve(), item.root)
+    try:
+        dumps = gcc.dump(command)
+        functions = read_functions(dumps, partial(gcc.preprocess, command))
+    except gcc.CompileError as error:
+        return Extracted(file, [], set(), str(error))
+    system_folders = gcc.system_folders(command)
+
+    @cache
+    def origin(printed: str) -> tuple[str, bool]:
+        path = (command.directory / printed).resolve()
+        is_header = path != command.file.resolve()
+        return _shown(path, item.root), is_header and any(map(path.is_relative_to, system_folders))
+
+    rows = {}
+    for function in functions:
+        printed, line = function.location or (str(command.file), 0)
+        rows[function.order] = _row(item.name, function, line, *origin(printed))
+    definitions = {
+        order: callgraph.Definition(row["function"], row["name"]) for order, row in rows.items()
+    }
+    calls = callgraph.file_calls(file, read_symbols(dumps.symbols), definitions, item.entries)
+    return Extracted(file, list(rows.values()), calls)
+
+
+def extract_program(
+    program: Program, on_progress: Callable[[str], None] = lambda _: None
+) -> tuple[pa.Table, Coverage]:
+    """The program's functions, each once, with a `reachable` column."""
+    files = []
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
+        for extracted in pool.map(extract_file, single_files([program])):
+            files.append(extracted)
+            on_progress(f"{len(files)} of {len(program.commands)} files")
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    rows: dict[str, dict[str, Any]] = {}
+    for extracted in sorted(files, key=lambda each: each.file):
+        for row in extracted.functions:
+            rows.setdefault(row["function"], row)
+    reached = callgraph.reachable(program, (call for each in files for call in each.calls))
+    table = pa.Table.from_pylist(list(rows.values()), FUNCTION_SCHEMA)
+    table = table.append_column("reachable", pa.array([f in reached for f in rows], pa.bool_()))
+    return table, Coverage.of(program, {each.file: each.error for each in files if each.error})
+
+
+def _row(program: str, function: Function, line: int, file: str, system: bool) -> dict[str, Any]:
+    return {
+        "program": program,
+        # The same for a header's function in every file that includes it.
+        "function": f"{file}:{line}:{function.symbol}",
+        "labels": [block.label for block in function.blocks],
+        "sources": [source for source, _ in function.edges],
+        "targets": [target for _, target in function.edges],
+        "edge_labels": [0] * len(function.edges),
+        "name": function.name,
+        "file": file,
+        "line": line,
+        "system": system,
+        **{name: [block.operations[name] for block in function.blocks] for name in OPERATIONS},
+    }
+
+
+def _shown(path: Path, root: Path) -> str:
+    shown = path.relative_to(root) if path.is_relative_to(root) else path
+    return os.fsencode(shown).decode(errors="backslashreplace")
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0

@@ -1,0 +1,107 @@
+"""Runs the user's gcc on one file, and returns its dumps. Nothing is written beside the source."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from archml.cfg.arguments import meaningful_options
+from archml.cfg.database import Command
+from archml.infra import processes
+from archml.infra.errors import ArchmlError, InputError
+
+TIMEOUT_SECONDS = 600
+
+_ENVIRONMENT = {"LC_ALL": "C", "CCACHE_DISABLE": "1"}
+_DUMPS = {
+    "cfg": "-fdump-tree-cfg-raw-blocks-details-uid",
+    "ssa": "-fdump-tree-ssa-slim-lineno-uid",
+    "symbols": "-fdump-ipa-cgraph",
+}
+
+
+class CompileError(Exception):
+    """One file cannot be read. The message is gcc's first error."""
+
+
+@dataclass(frozen=True)
+class Dumps:
+    cfg: str  # blocks, statements and edges
+    ssa: str  # the types of temporaries, which no earlier dump prints, and source lines
+    symbols: str  # calls, references and visibility
+
+
+def check_compiler(compiler: str) -> None:
+    if not shutil.which(compiler):
+        raise InputError(f"The compiler {compiler} is not installed. Install it or pass --cc gcc.")
+    macros = processes.run([compiler, "-dM", "-E", "-xc", "-"], env=_ENVIRONMENT).stdout
+    if b"__GNUC__" not in macros or b"__clang__" in macros:
+        raise InputError(f"{compiler} is not gcc, whose dumps archml reads. Pass --cc gcc.")
+
+
+def dump(command: Command) -> Dumps:
+    with tempfile.TemporaryDirectory() as scratch:
+        files = {name: Path(scratch, name) for name in _DUMPS}
+        # At -O0, -flto changes no graph. It ends the compilation before the costly back end.
+        output = ["-flto", "-S", "-o", f"{scratch}/unit.s"]
+        _compile(command, [*output, *(f"{_DUMPS[name]}={files[name]}" for name in _DUMPS)])
+        # A file without functions leaves no dump of them.
+        texts = {n: f.read_text(errors="replace") if f.exists() else "" for n, f in files.items()}
+    return Dumps(**texts)
+
+
+def preprocess(command: Command) -> str:
+    return _compile(command, ["-E", "-P"]).decode(errors="replace")
+
+
+def system_folders(command: Command) -> tuple[Path, ...]:
+    """The compiler's own include folders, and those that the build marks as system folders."""
+    options = _options(command)
+    joined = [
+        first + second if first in ("-isystem", "-idirafter", "--sysroot") else first
+        for first, second in pairwise([*options, ""])
+    ]
+    marked = [found[2] for o in joined if (found := re.match(r"-i(system|dirafter)(.+)", o))]
+    sysroot = [f"--sysroot={found[1]}" for o in joined if (found := re.match("--sysroot=?(.+)", o))]
+    folders = [*_default_folders(command.compiler, *sysroot), *marked]
+    return tuple((command.directory / folder).resolve() for folder in folders)
+
+
+@cache
+def _default_folders(*compiler: str) -> list[str]:
+    folders = []
+    for language in ("c", "c++"):
+        listing = processes.run([*compiler, "-E", "-v", "-x", language, "-"], env=_ENVIRONMENT)
+        if found := re.search(r"<\.\.\.> search starts here:\n(.*)End of", listing.message, re.S):
+            folders += [line.strip() for line in found[1].splitlines()]
+    return folders
+
+
+def _options(command: Command) -> tuple[str, ...]:
+    try:
+        return meaningful_options(command.arguments, command.directory)
+    except OSError as error:
+        raise CompileError(f"{error.filename}: {error.strerror}") from None
+
+
+def _compile(command: Command, output: Sequence[str]) -> bytes:
+    if not command.directory.is_dir():
+        raise CompileError(f"its build folder {command.directory} does not exist")
+    finished = processes.run(
+        [command.compiler, *_options(command), "-O0", "-w", *output, command.file],
+        cwd=command.directory,
+        env=_ENVIRONMENT,
+        timeout=TIMEOUT_SECONDS,
+    )
+    if finished.timed_out:
+        raise CompileError(f"gcc took more than {TIMEOUT_SECONDS} s")
+    if "No space left on device" in finished.message:
+        raise ArchmlError(f"{tempfile.gettempdir()} is full. Free some space, or set TMPDIR.")
+    if finished.status != 0:
+        error = re.search(r"^.*\berror: .*", finished.message, re.MULTILINE)
+        raise CompileError(error[0] if error else f"gcc ended with status {finished.status}")
+    return finished.stdout
