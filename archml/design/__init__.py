@@ -1,0 +1,1 @@
+"""Parameter spaces, their coding, and D-optimal designs."""

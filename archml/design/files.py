@@ -1,0 +1,66 @@
+"""Space files, built in or the user's, and tables of points."""
+
+from pathlib import Path
+
+import numpy as np
+
+from archml.design.parameter import Parameter
+from archml.design.space import Space
+from archml.infra.errors import InputError
+from archml.infra.settings import read_settings
+from archml.infra.tables import Table, read_table
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("spaces").glob("*.yaml"))}
+
+_SWITCH_WORDS = {"off": 0, "false": 0, "no": 0, "on": 1, "true": 1, "yes": 1}
+
+
+def read_space(name_or_file: str | Path, folder: Path = Path()) -> Space:
+    """A file, looked for from `folder`, wins over a built-in space of the same name."""
+    path = folder / Path(name_or_file).expanduser()
+    if not path.is_file() and str(name_or_file) in BUILT_IN:
+        path = BUILT_IN[str(name_or_file)]
+    if not path.exists():
+        raise InputError(
+            f"{path}: no such space. Give a YAML file, or one of: {', '.join(BUILT_IN)}."
+        )
+    return read_settings(path, Space)
+
+
+def read_points(path: str | Path, space: Space) -> np.ndarray:
+    """Each row's level indices. Columns that are not parameters, such as responses, are ignored."""
+    table = read_table(path)
+    columns = [_level_indices(table, name, each) for name, each in space.parameters.items()]
+    points = np.column_stack(columns)
+    for condition in space.conditions:
+        holds = condition.holds(dict(zip(space.names, columns, strict=True)))
+        if not holds.all():
+            raise InputError(
+                f"{table.place(int(holds.argmin()))} breaks the constraint {condition.text!r}. "
+                "Remove the row, or loosen the constraint."
+            )
+    return points
+
+
+def _level_indices(table: Table, name: str, parameter: Parameter) -> list[int]:
+    texts = table.texts(name)
+    index: dict[object, int] = {level: at for at, level in enumerate(parameter.levels)}
+    values: list[object]
+    if parameter.choices:
+        index = {level.casefold(): at for at, level in enumerate(parameter.choices)} | index
+        # A spreadsheet drops the outer spaces and the trailing zero of a choice such as 1.0.
+        index = {
+            level.strip().removesuffix(".0"): index[level] for level in parameter.choices
+        } | index
+        values = [text if text in index else text.casefold() for text in texts]
+    elif parameter.kind == "switch" and texts[0].casefold() in _SWITCH_WORDS:
+        values = [_SWITCH_WORDS.get(text.casefold()) for text in texts]
+    else:
+        values = list(table.numbers(name))
+    for row, value in enumerate(values):
+        if value not in index:
+            raise InputError(
+                f"{table.place(row, name)}: {texts[row]!r} is not a level of {name}. "
+                f"Use one of: {', '.join(map(str, parameter.levels))}."
+            )
+    return [index[value] for value in values]
