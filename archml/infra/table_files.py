@@ -50,7 +50,7 @@ def text_rows(path: Path) -> tuple[list[Row], str]:
 
 
 def workbook_rows(path: Path) -> list[Row]:
-    """The rows of the first sheet that has any. A formula gives the value last saved for it."""
+    """The rows of the largest sheet. A formula gives the value last saved for it."""
     import openpyxl
 
     try:
@@ -58,12 +58,16 @@ def workbook_rows(path: Path) -> list[Row]:
             _check_limits(path, size=sum(member.file_size for member in archive.infolist()))
         with path.open("rb") as stream:
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if next(_sheet_rows(path, sheet), None)]
-            if len(sheets) > 1:
-                warn(f"{path} has several sheets; only the first, {sheets[0].title!r}, is read.")
-            return list(_sheet_rows(path, sheets[0])) if sheets else []
+            sheets = {sheet.title: list(_sheet_rows(path, sheet)) for sheet in book.worksheets}
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
         raise InputError(f"{path} is not an .xlsx workbook ({error}). Save it again.") from None
+    sizes = {title: sum(len(row) for _, row in rows) for title, rows in sheets.items() if rows}
+    if not sizes:
+        return []
+    largest = max(sizes, key=sizes.__getitem__)
+    if len(sizes) > 1:
+        warn(f"{path} has several sheets; only the largest, {largest!r}, is read.")
+    return sheets[largest]
 
 
 def parquet_rows(path: Path) -> list[Row]:

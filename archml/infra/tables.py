@@ -193,6 +193,8 @@ def _table(path: str, header: Row, rows: list[Row], separator: str | None) -> Ta
             f"{path}, {unit} {header[0]}: a header with rows under it is expected here. "
             "Put a row of column names above the data."
         )
+    if name_key(_text(rows[-1][1][0])) in ("total", "totals", "grandtotal"):
+        raise InputError(f"{path}, {unit} {rows[-1][0]}: a row of totals is not data. Remove it.")
     named = {index: name for index, name in enumerate(names) if name}
     if not names[0] and all(cells[0] != "" for _, cells in rows):
         named = {0: "", **named}  # Row names, as R and pandas write them.

@@ -47,6 +47,7 @@ def test_workbooks_and_parquet_read_like_text(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Timings"], [], ["program", "run time"], ["bzip2", 1.5], ["gcc", "1234,25"]]:
         book.active.append([None, *row])
+    book.create_sheet("Read me", 0).append(["Measured in May"])
     book.save(tmp_path / "times.xlsx")
     assert_clean(table := read_table(tmp_path / "times.xlsx"))
     assert table.lines == [4, 5]
@@ -85,6 +86,7 @@ def test_other_cells_settle_what_a_mark_means(table_of, content, expected):
         ("1,2\n3,4\n", "column names"),
         ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a quotation mark"),
         ("a,b\n", "no data"),
+        ("a,b\nx,1\ny,2\nTotal,3\n", "line 4: a row of totals"),
         ("a,b\né,1\n".encode("latin-1"), "line 2: not UTF-8"),
     ],
 )
