@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 packages=(
     ca-certificates clang-format g++ git make openjdk-17-jre-headless procps
     python3-dev python3-venv
-    gcc-riscv64-linux-gnu libc6-dev-riscv64-cross qemu-user
+    gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross qemu-user
 )
 
 if command -v apt-get >/dev/null; then
