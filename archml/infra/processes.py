@@ -3,8 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -29,6 +29,7 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     timeout: float | None = None,
+    group: int = 0,
 ) -> Finished:
     """Run to the end, with `env` added. A time-out or Ctrl-C ends the whole process tree."""
     with subprocess.Popen(
@@ -38,17 +39,40 @@ def run(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        process_group=0,
+        process_group=group,
     ) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout)
         except BaseException as error:
             with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+                os.killpg(group or child.pid, signal.SIGKILL)
             if isinstance(error, subprocess.TimeoutExpired):
                 return Finished(child.wait(), error.stdout or b"", error.stderr or b"", True)
             raise
     return Finished(child.returncode, stdout, stderr)
+
+
+def run_confined(
+    command: Sequence[str | Path],
+    *,
+    memory_bytes: int,
+    timeout: float,
+    cwd: str | Path,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> Finished:
+    """Like `run`, but each process has limited memory, and none outlives the call or its caller."""
+    limited = ["prlimit", f"--data={memory_bytes}", "--core=0", "--", *command]
+    with _mortal_group() as group:
+        return run(limited, cwd=cwd, env=env, stdin=stdin, timeout=timeout, group=group)
+
+
+@contextmanager
+def _mortal_group() -> Iterator[int]:
+    """A process group whose leader kills it when a pipe closes, as even SIGKILL closes pipes."""
+    leader = ["/bin/sh", "-c", "read -r never; kill -s KILL 0"]
+    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as started:
+        yield started.pid
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
