@@ -12,7 +12,14 @@ import typer
 from archml.infra.errors import ArchmlError
 
 # Each is the function of that name in the module of that name, in the order of --help.
-COMMANDS: list[str] = []
+COMMANDS = [
+    "select",
+    "extract",
+    "train",
+    "predict",
+    "ui",
+    "doctor",
+]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -1,0 +1,79 @@
+"""One program on one simulated machine, with the user's own streams and files."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from archml.infra.errors import InputError
+from archml.simulator import Limits, Machine, Result, load_machine, simulate
+from archml.simulator.machine import parse_size
+
+
+def choose_machine(name_or_file: str, settings: Sequence[str]) -> Machine:
+    overrides = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set {setting}: write KEY=VALUE, such as l1d_size=64KB.")
+        overrides[key] = value
+    return load_machine(name_or_file, overrides)
+
+
+def choose_limits(instructions: float, memory: str, output: str) -> Limits:
+    if not 1 <= instructions <= 1e18:
+        raise InputError(f"--max-instructions is {instructions:g}. Set it between 1 and 1e18.")
+    return Limits(
+        int(instructions), parse_size("--max-memory", memory), parse_size("--max-output", output)
+    )
+
+
+def run_program(
+    binary: Path,
+    args: Sequence[str],
+    *,
+    machine: Machine,
+    sampled: bool,
+    files: Sequence[str],
+    stdout: Path | None,
+    scratch: Path | None,
+    limits: Limits,
+    seed: int,
+) -> Result:
+    if scratch and scratch.exists() and (not scratch.is_dir() or any(scratch.iterdir())):
+        raise InputError(f"--scratch {scratch} is not an empty folder. Give a new or empty one.")
+    with ExitStack() as opened:
+        output = None
+        if stdout:
+            output = opened.enter_context(_open_output(stdout, [binary, *map(Path, files)]))
+        result = simulate(
+            binary,
+            args,
+            machine=machine,
+            sampled=sampled,
+            files=files,
+            stdin=_standard_input(),
+            stdout=output,
+            scratch=scratch,
+            limits=limits,
+            seed=seed,
+        )
+        # Cut only now, so that an older file survives a run that is refused.
+        if output and stdout and stdout.is_file():
+            output.truncate()
+        return result
+
+
+def _open_output(path: Path, inputs: Sequence[Path]) -> BinaryIO:
+    if path.is_file() and any(given.exists() and given.samefile(path) for given in inputs):
+        raise InputError(f"--stdout {path} is also an input. Give another file.")
+    try:
+        return path.open("r+b" if path.is_file() else "wb", buffering=0)
+    except OSError as error:
+        raise InputError(f"--stdout {path}: {error.strerror}. Give another file.") from None
+
+
+def _standard_input() -> BinaryIO | bytes:
+    """A pipe or a file goes to the guest as it asks for it. A terminal counts as empty."""
+    return sys.__stdin__.buffer if sys.__stdin__ and not sys.__stdin__.isatty() else b""

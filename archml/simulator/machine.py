@@ -1,0 +1,169 @@
+"""The parameters of a simulated machine: built in, from a file, or set one by one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from archml.infra.errors import InputError
+
+KB, MB, GB = 2**10, 2**20, 2**30
+LINE_SIZE = 64
+L1I_ASSOC = 2
+FILE_VERSION = 1
+
+_RANGES = {
+    "issue_width": (1, 8),
+    "predictor_size": (16, 2**20),
+    "window_size": (8, 512),
+    "l1i_size": (KB, MB),
+    "l1d_size": (KB, MB),
+    "l1d_assoc": (1, 16),
+    "l1d_latency": (1, 20),
+    "l2_size": (16 * KB, 256 * MB),
+    "l2_assoc": (1, 32),
+    "l2_latency": (2, 200),
+    "memory_latency": (16, 2000),
+}
+_FEWEST_SETS = 8  # One for each DRAM bank.
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Cache sizes are in bytes and latencies in cycles. The defaults are `typical`."""
+
+    issue_width: int = 4
+    predictor_size: int = 2048
+    window_size: int = 64
+    l1i_size: int = 32 * KB
+    l1d_size: int = 32 * KB
+    l1d_assoc: int = 1
+    l1d_latency: int = 2
+    l2_size: int = MB
+    l2_assoc: int = 4
+    l2_latency: int = 10
+    memory_latency: int = 100
+    clock_ghz: float = 2.0
+    in_order: bool = False
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = parse_size(name, getattr(self, name))
+            if not low <= value <= high:
+                unit = " bytes" if re.match(r"l\w+_size", name) else ""
+                raise InputError(f"{name} is {value}{unit}. Set it between {low} and {high}.")
+            object.__setattr__(self, name, value)
+        object.__setattr__(self, "clock_ghz", _parse_clock(self.clock_ghz))
+        object.__setattr__(self, "in_order", _parse_switch("in_order", self.in_order))
+        if self.predictor_size.bit_count() != 1:
+            raise InputError(
+                f"predictor_size is {self.predictor_size}. "
+                f"Set it to a power of two, such as {_power_of_two_below(self.predictor_size)}."
+            )
+        _check_cache("l1i", self.l1i_size, L1I_ASSOC)
+        _check_cache("l1d", self.l1d_size, self.l1d_assoc)
+        _check_cache("l2", self.l2_size, self.l2_assoc)
+
+
+def load_machine(
+    name_or_file: str | Path = "typical", overrides: Mapping[str, Any] | None = None
+) -> Machine:
+    """A built-in machine or a YAML file, with some parameters then set to other values."""
+    if isinstance(name_or_file, str) and name_or_file.lower() in MACHINES:
+        machine = MACHINES[name_or_file.lower()]
+    elif Path(name_or_file).exists():
+        machine = _read_machine(Path(name_or_file))
+    else:
+        raise InputError(
+            f"There is no machine or file '{name_or_file}'. "
+            f"Give one of {', '.join(MACHINES)}, or the path of a machine file."
+        )
+    return _with_settings(machine, overrides or {})
+
+
+def parse_size(name: str, value: object) -> int:
+    """A whole number, perhaps with a binary unit: 4096, 32KB, 0.5 MiB, 2k."""
+    match = re.fullmatch(r"(\d{1,20}(?:\.\d{1,9})?) *(?:([kmg])i?)?b?", str(value).strip().lower())
+    number = float(match[1]) * {None: 1, "k": KB, "m": MB, "g": GB}[match[2]] if match else None
+    if number is None or not number.is_integer():
+        raise InputError(f"{name} is {value!r}. Give a whole number, or a size such as 32KB.")
+    return int(number)
+
+
+def _parse_clock(value: object) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+) *(?:ghz)?", str(value).strip().lower())
+    if not match or not 0.01 <= float(match[1]) <= 100:
+        raise InputError(f"clock_ghz is {value!r}. Give a number from 0.01 to 100, such as 2.5.")
+    return float(match[1])
+
+
+def _parse_switch(name: str, value: object) -> bool:
+    if (switch := _SWITCHES.get(str(value).strip().lower())) is None:
+        raise InputError(f"{name} is {value!r}. Give true or false.")
+    return switch
+
+
+def _power_of_two_below(number: int) -> int:
+    return 1 << (number.bit_length() - 1)
+
+
+def _check_cache(name: str, size: int, assoc: int) -> None:
+    sets, rest = divmod(size, assoc * LINE_SIZE)
+    if rest or sets < _FEWEST_SETS or sets.bit_count() != 1:
+        fitting = _power_of_two_below(max(sets, _FEWEST_SETS)) * assoc * LINE_SIZE
+        raise InputError(
+            f"{name}_size of {size} bytes is an impossible shape for a {assoc}-way cache of "
+            f"{LINE_SIZE}-byte lines: the number of sets must be a power of two, and at least "
+            f"{_FEWEST_SETS}. Set {name}_size to {fitting / KB:g}KB, for example."
+        )
+
+
+def _parameter_name(key: str) -> str:
+    return re.sub(r"[- ]", "_", key.strip().lower())
+
+
+def _with_settings(machine: Machine, settings: Mapping[str, Any]) -> Machine:
+    known = [field.name for field in fields(Machine)]
+    for key in settings:
+        if _parameter_name(key) not in known:
+            guess = get_close_matches(_parameter_name(key), known, n=1)
+            hint = f"Did you mean {guess[0]}? " if guess else ""
+            raise InputError(
+                f"'{key}' is not a machine parameter. {hint}The parameters are {', '.join(known)}."
+            )
+    return replace(machine, **{_parameter_name(key): value for key, value in settings.items()})
+
+
+def _read_machine(path: Path) -> Machine:
+    # Imported here, since Pydantic takes as long to load as a short simulation takes to run.
+    from pydantic import RootModel
+
+    from archml.infra.settings import read_settings
+
+    content = read_settings(path, RootModel[dict[str, Any]]).root
+    settings = {_parameter_name(key): value for key, value in content.items()}
+    if not settings:
+        raise InputError(f"{path} is empty. Write a parameter a line, such as 'issue_width: 2'.")
+    if str(version := settings.pop("version", FILE_VERSION)) != str(FILE_VERSION):
+        raise InputError(
+            f"{path} is a version {version} machine file, and this release reads version "
+            f"{FILE_VERSION}. Upgrade archml."
+        )
+    if (base := str(settings.pop("base", "typical")).strip().lower()) not in MACHINES:
+        raise InputError(f"{path}: base is '{base}'. Give one of {', '.join(MACHINES)}.")
+    try:
+        return _with_settings(MACHINES[base], settings)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+# The three configurations of the empirical-modelling paper's Table 5.
+MACHINES = {
+    "constrained": Machine(2, 512, 16, 8 * KB, 8 * KB, 1, 1, 256 * KB, 2, 6, 50),
+    "typical": Machine(),
+    "aggressive": Machine(4, 8192, 128, 128 * KB, 128 * KB, 2, 3, 8 * MB, 8, 16, 150),
+}

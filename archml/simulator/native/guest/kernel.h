@@ -1,0 +1,90 @@
+// What a single-threaded batch program needs of Linux: a start, and system calls.
+// Nothing of the host shows through, so every run of a program is the same.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executable.h"
+#include "file_system.h"
+#include "memory.h"
+
+namespace archml {
+
+class Kernel {
+ public:
+  using Arguments = std::span<const uint64_t, 6>;
+
+  Kernel(Memory& memory, FileSystem& files) : memory_(memory), files_(files) {}
+
+  // Loads the program, and returns its stack pointer.
+  uint64_t Start(const Executable& executable, const std::vector<std::string>& arguments);
+
+  // The guest's clocks advance one nanosecond an instruction. Throws Fault.
+  int64_t Call(uint64_t number, Arguments a, uint64_t instructions);
+
+  std::optional<int> exit_code;
+  bool code_changed = false;
+
+ private:
+  static constexpr uint64_t kStackSize = 8 << 20;
+  static constexpr uint64_t kStackTop = kAddressSpace - (2 << 20);
+  static constexpr uint64_t kMappingCeiling = kStackTop - 4 * kStackSize;
+  static constexpr uint64_t kProcessId = 100, kUserId = 1000;
+  static constexpr uint64_t kEpochSeconds = 946'684'800;  // 1 January 2000.
+
+  // Each returns nothing for a number that is not one of its own, and may throw LinuxError.
+  std::optional<int64_t> ProcessCall(uint64_t number, Arguments a, uint64_t instructions);
+  std::optional<int64_t> MemoryCall(uint64_t number, Arguments a);
+  std::optional<int64_t> FileCall(uint64_t number, Arguments a);
+
+  int64_t Raise(uint64_t signal);
+  int64_t MoveBreak(uint64_t address);
+  int64_t MapMemory(Arguments a);
+  int64_t RemapMemory(Arguments a);
+  int64_t Transfer(OpenFile& file, bool writing, uint64_t address, uint64_t size,
+                   uint64_t& position);
+  int64_t TransferVector(OpenFile& file, bool writing, uint64_t vector, uint64_t count);
+  int64_t Seek(OpenFile& file, uint64_t offset, uint64_t whence);
+  int64_t Control(Arguments a);
+  int64_t List(OpenFile& folder, std::span<uint8_t> buffer);
+  int64_t Describe(const Node& node, uint64_t address);
+
+  OpenFile& File(uint64_t descriptor) const;
+  const Node& Existing(const std::string& path) const;
+  std::string Path(uint64_t folder_descriptor, uint64_t address) const;
+
+  std::span<uint8_t> Buffer(uint64_t address, uint64_t size, Right right) const {
+    if (!size) return {};
+    if (!memory_.Allows(address, size, right)) throw kBadAddress;
+    return {memory_.base() + address, size};
+  }
+
+  template <class T>
+  T Get(uint64_t address) const {
+    T value;
+    std::memcpy(&value, Buffer(address, sizeof(T), kRead).data(), sizeof(T));
+    return value;
+  }
+
+  template <class T>
+  int64_t Put(uint64_t address, const T& value) {
+    std::memcpy(Buffer(address, sizeof(T), kWrite).data(), &value, sizeof(T));
+    return 0;
+  }
+
+  template <size_t kCount>
+  using Words = std::array<uint64_t, kCount>;
+
+  Memory& memory_;
+  FileSystem& files_;
+  std::string working_folder_ = FileSystem::kScratch;
+  uint64_t heap_start_ = 0, break_ = 0, nanoseconds_slept_ = 0;
+  std::array<Words<3>, 65> signal_actions_{};
+};
+
+}  // namespace archml

@@ -1,0 +1,63 @@
+#include "code_cache.h"
+
+#include <cstring>
+
+#include "../timing/machine.h"
+
+namespace archml {
+namespace {
+
+// Together about 32 MB, which holds some 3 MB of executed code.
+constexpr size_t kMostBlocks = 150'000, kMostInstructions = 1'000'000;
+
+static_assert(CodeCache::kLongestBlock * 2 == kLineSize);
+
+}  // namespace
+
+CodeCache::CodeCache(const Memory& memory, const Executable& executable)
+    : memory_(memory), executable_(executable) {
+  instructions_.reserve(kMostInstructions);  // Blocks point into it, so it must never move.
+}
+
+bool CodeCache::full() const {
+  return blocks_.size() == kMostBlocks || instructions_.size() + kLongestBlock >= kMostInstructions;
+}
+
+void CodeCache::Clear() {
+  blocks_.clear();
+  instructions_.clear();
+  by_pc_ = {};
+  recent_.fill(nullptr);
+}
+
+Instruction CodeCache::Fetch(uint64_t pc) const {
+  uint16_t halves[2] = {};
+  for (int half = 0; half == 0 || (half == 1 && halves[0] % 4 == 3); ++half) {
+    if (!memory_.Allows(pc + 2 * half, 2, kExecute)) return {.opcode = Opcode::kFetchFault};
+    std::memcpy(&halves[half], memory_.base() + pc + 2 * half, 2);
+  }
+  return Decode(halves[0] | uint32_t{halves[1]} << 16);
+}
+
+Block* CodeCache::FindOrDecode(uint64_t pc) {
+  if (const auto found = by_pc_.find(pc); found != by_pc_.end()) return found->second;
+  if (full()) return nullptr;
+  Block& block =
+      blocks_.emplace_back(Block{.pc = pc,
+                                 .instructions = instructions_.data() + instructions_.size(),
+                                 .line = uint32_t(pc) / kLineSize,
+                                 .function = executable_.FunctionAt(pc)});
+  by_pc_[pc] = &block;
+  do {
+    Instruction& instruction = instructions_.emplace_back(Fetch(pc));
+    instruction.pc = pc;
+    pc += instruction.bytes;
+    ++block.length;
+    ++block.kinds[instruction.kind];
+    if (EndsBlock(instruction.opcode)) return &block;
+  } while (pc / kLineSize == block.line);
+  instructions_.push_back({.opcode = Opcode::kFallThrough, .bytes = 0, .pc = uint32_t(pc)});
+  return &block;
+}
+
+}  // namespace archml

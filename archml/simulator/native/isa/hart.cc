@@ -1,0 +1,167 @@
+// The parts of the hart that are off the interpreter's fast path.
+#include "hart.h"
+
+#include <cstring>
+#include <utility>
+
+namespace archml {
+
+Hart::Hart(const Machine& machine, Memory& memory, const Executable& executable)
+    : pc(executable.entry & ~uint64_t{1}),
+      memory_(memory),
+      instructions_by_function_(executable.functions.size()),
+      caches_(machine, events_),
+      checked_lines_(caches_.l1d_sets()),
+      fetched_lines_(caches_.l1i_sets()),
+      predictor_(machine, events_),
+      code_(memory, executable) {}
+
+int Hart::Touch(uint64_t address, unsigned size, bool write) {
+  if (!memory_.Allows(address, size, write ? kWrite : kRead)) [[unlikely]] {
+    const bool read_only = write && memory_.Allows(address, size, kRead);
+    fault = Fault{"wild_access",
+                  std::string(write ? "store to " : "load from ") +
+                      (read_only ? "read-only" : "unmapped") + " address " + Hex(address),
+                  kSigSegv};
+    return kRefused;
+  }
+  const uint64_t line = address / kLineSize;
+  CheckedLine& checked = checked_lines_[line & (checked_lines_.size() - 1)];
+  if (write || checked.readable != line * kLineSize) {
+    checked = {line * kLineSize, write ? line * kLineSize : kNoLine};
+  }
+  return caches_.Access(line, write);
+}
+
+uint8_t Hart::FetchLine(uint32_t line) {
+  fetched_lines_[line & (fetched_lines_.size() - 1)] = line;
+  return caches_.Fetch(line);
+}
+
+int Hart::ExecuteAtomic(const Instruction& instruction) {
+  const uint64_t address = registers[instruction.rs1];
+  if (address % instruction.mode) {
+    fault = Fault{"wild_access", "atomic access to misaligned address " + Hex(address), kSigBus};
+    return kRefused;
+  }
+  const int traffic = Touch(address, instruction.mode, instruction.immediate != kLoadReserved);
+  if (traffic == kRefused) return kRefused;
+  if (instruction.mode == 4) {
+    ApplyAtomic<int32_t>(instruction, address);
+  } else {
+    ApplyAtomic<int64_t>(instruction, address);
+  }
+  return traffic;
+}
+
+template <class T>
+void Hart::ApplyAtomic(const Instruction& instruction, uint64_t address) {
+  using Unsigned = std::make_unsigned_t<T>;
+  T old;
+  std::memcpy(&old, memory_.base() + address, sizeof(T));
+  T value = registers[instruction.rs2];
+  registers[instruction.rd] = old;
+  switch (instruction.immediate) {
+    case kLoadReserved:
+      reservation_ = address;
+      return;
+    case kStoreConditional:
+      if ((registers[instruction.rd] = std::exchange(reservation_, kNoLine) != address)) return;
+      break;
+    case kAmoAdd:
+      value = Unsigned(value) + old;
+      break;
+    case kAmoXor:
+      value ^= old;
+      break;
+    case kAmoOr:
+      value |= old;
+      break;
+    case kAmoAnd:
+      value &= old;
+      break;
+    case kAmoMin:
+      value = std::min(value, old);
+      break;
+    case kAmoMax:
+      value = std::max(value, old);
+      break;
+    case kAmoMinUnsigned:
+      value = std::min<Unsigned>(value, old);
+      break;
+    case kAmoMaxUnsigned:
+      value = std::max<Unsigned>(value, old);
+      break;
+  }
+  std::memcpy(memory_.base() + address, &value, sizeof(T));
+}
+
+// The counters all give `clock`: a program that read real cycles could not be sampled.
+void Hart::AccessControlRegister(const Instruction& instruction, uint64_t clock) {
+  const int number = instruction.immediate % 4096;
+  const uint64_t operand = registers[instruction.rs1] + instruction.immediate / 4096;
+  if (number >= kCycle) {
+    registers[instruction.rd] = clock;
+    return;
+  }
+  const int shift = number == kFrm ? 5 : 0;
+  const uint64_t mask = number == kFflags ? 0x1f : number == kFrm ? 0xe0 : 0xff;
+  const uint64_t fcsr = floats_.dynamic_rounding << 5 | floats_.flags;
+  const uint64_t bits = operand << shift & mask;
+  const uint64_t written = instruction.mode == 1   ? (fcsr & ~mask) | bits
+                           : instruction.mode == 2 ? fcsr | bits
+                                                   : fcsr & ~bits;
+  floats_.flags = written % 32;
+  floats_.dynamic_rounding = written / 32;
+  registers[instruction.rd] = (fcsr & mask) >> shift;
+}
+
+void Hart::DescribeFault(const Instruction& instruction, const Block& block) {
+  stopped_at = &instruction == block.instructions ? block.pc : instruction.pc;
+  if (fault) return;
+  if (instruction.opcode == Opcode::kFetchFault) {
+    fault =
+        Fault{"wild_access", "jump to " + Hex(stopped_at) + ", where there is no code", kSigSegv};
+    if (stopped_at == block.pc && last_indirect_jump_) stopped_at = last_indirect_jump_;
+  } else if (instruction.opcode == Opcode::kEbreak) {
+    fault =
+        Fault{"breakpoint", "breakpoint (ebreak), which gcc emits for __builtin_trap", kSigTrap};
+  } else {
+    uint32_t bits = 0;
+    std::memcpy(&bits, memory_.base() + instruction.pc, instruction.bytes);
+    fault = Fault{"illegal_instruction",
+                  "illegal instruction " + Hex(bits) + " (only RV64GC is run)", kSigIll};
+  }
+}
+
+void Hart::Tally(const Block& block, uint32_t length, uint64_t executions) {
+  for (uint32_t index = 0; index < length; ++index)
+    kinds_[block.instructions[index].kind] += executions;
+  instructions_by_function_[block.function] += length * executions;
+}
+
+void Hart::CollectExecutions() {
+  for (Block& block : code_.blocks())
+    Tally(block, block.length, std::exchange(block.executions, 0));
+}
+
+Counts Hart::TotalCounts() {
+  CollectExecutions();
+  Counts counts = events_;
+  std::copy_n(kinds_.begin(), kKindCount, counts.begin());
+  return counts;
+}
+
+const std::vector<uint64_t>& Hart::InstructionsByFunction() {
+  CollectExecutions();
+  return instructions_by_function_;
+}
+
+void Hart::ForgetCheckedLines() { std::ranges::fill(checked_lines_, CheckedLine{}); }
+
+void Hart::ForgetCode() {
+  CollectExecutions();
+  code_.Clear();
+}
+
+}  // namespace archml

@@ -1,0 +1,77 @@
+// One RV64GC hardware thread. It executes the program, and keeps the caches and the branch
+// predictor warm as it goes; on request it also leaves a trace for the timing model.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "../guest/ending.h"
+#include "../timing/trace.h"
+#include "code_cache.h"
+#include "float_unit.h"
+
+namespace archml {
+
+class Hart {
+ public:
+  enum Stop { kBudgetSpent, kSystemCall, kCodeChanged, kCodeCacheFull, kFaulted };
+
+  Hart(const Machine& machine, Memory& memory, const Executable& executable);
+
+  // Runs every block that starts within the next `budget` instructions, unless something stops it
+  // sooner. `trace` may be null. If it is not, the budget is at most its capacity.
+  Stop Run(int64_t budget, Trace* trace);
+
+  // To be called between runs, when pages have lost rights or code has changed.
+  void ForgetCheckedLines();
+  void ForgetCode();
+
+  // Counts so far, but for the kinds of instruction: `TotalCounts` adds those.
+  const Counts& events() const { return events_; }
+  Counts TotalCounts();
+  const std::vector<uint64_t>& InstructionsByFunction();
+
+  std::array<uint64_t, kRegisterCount> registers{};
+  uint64_t pc = 0, instructions = 0;
+  uint64_t stopped_at = 0;  // The address of the system call or the faulting instruction.
+  std::optional<Fault> fault;
+
+ private:
+  // The most recently used line of one L1D set, under `writable` too if it is dirty. An aligned
+  // access to it changes nothing in the caches and has had its rights checked, so one comparison
+  // passes it.
+  struct CheckedLine {
+    uint64_t readable = kNoLine, writable = kNoLine;
+  };
+  static constexpr uint64_t kNoLine = ~uint64_t{0};
+  static constexpr int kRefused = -1;
+
+  template <bool kTraced>
+  Stop Interpret(int64_t budget, Trace* trace);
+
+  // The accesses that `checked_lines_` does not pass. Return Traffic, or set `fault` and kRefused.
+  int Touch(uint64_t address, unsigned size, bool write);
+  int ExecuteAtomic(const Instruction& instruction);
+  template <class T>
+  void ApplyAtomic(const Instruction& instruction, uint64_t address);
+
+  uint8_t FetchLine(uint32_t line);
+  void AccessControlRegister(const Instruction& instruction, uint64_t clock);
+  void DescribeFault(const Instruction& instruction, const Block& block);
+  void Tally(const Block& block, uint32_t length, uint64_t executions);
+  void CollectExecutions();
+
+  Memory& memory_;
+  FloatUnit floats_;
+  uint64_t reservation_ = kNoLine;
+  uint32_t last_indirect_jump_ = 0;  // To blame if it leads nowhere.
+  Counts events_{}, kinds_{};
+  std::vector<uint64_t> instructions_by_function_;
+  Caches caches_;
+  std::vector<CheckedLine> checked_lines_;
+  std::vector<uint32_t> fetched_lines_;  // The most recently used line of each L1I set.
+  Predictor predictor_;
+  CodeCache code_;
+};
+
+}  // namespace archml

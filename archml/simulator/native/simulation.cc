@@ -1,0 +1,191 @@
+#include "simulation.h"
+
+#include <cfenv>
+#include <memory>
+#include <utility>
+
+#include "guest/kernel.h"
+#include "isa/hart.h"
+#include "timing/core.h"
+#include "timing/sampler.h"
+
+namespace archml {
+namespace {
+
+constexpr uint64_t kInstructionsPerPoll = 1 << 22, kCallsPerPoll = 64;
+constexpr int kSp = 2, kA0 = 10, kA7 = 17;
+
+// The float unit relies on the default mode, which another library in the process may have changed.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_;
+};
+
+class Simulation {
+ public:
+  explicit Simulation(const Request& request)
+      : request_(request),
+        executable_(request.image),
+        memory_(request.memory_limit),
+        files_(request.files, request.poll),
+        kernel_(memory_, files_),
+        hart_(request.machine, memory_, executable_),
+        core_(request.machine),
+        samples_(executable_.functions.size()) {}
+
+  Outcome Run() {
+    Start();
+    if (request_.sampled) {
+      Sample();
+    } else {
+      Advance(request_.instruction_limit, kMeasured, 1);
+      outcome_.cycles = core_.cycle();
+    }
+    Report();
+    return outcome_;
+  }
+
+ private:
+  enum Mode { kWarming, kDetailed, kMeasured };
+
+  bool Ended() const { return kernel_.exit_code || hart_.fault; }
+
+  void Start() {
+    hart_.stopped_at = hart_.pc;
+    try {
+      hart_.registers[kSp] = kernel_.Start(executable_, request_.arguments);
+    } catch (const Fault& fault) {
+      hart_.fault = fault;
+    }
+  }
+
+  void Sample() {
+    Sampler sampler(request_.machine, request_.seed);
+    while (!Ended()) {
+      const auto [start, weight] = sampler.Next();
+      Advance(start - std::min(start, Sampler::kWarmUp), kWarming);
+      Advance(start, kDetailed);
+      if (Ended()) break;
+      const Counts events_before = hart_.events();
+      const Cycle cycle_before = core_.cycle();
+      window_counts_ = {};
+      Advance(start + Sampler::kWindow, kMeasured, weight);
+      for (int event = kKindCount; event < kEventCount; ++event) {
+        window_counts_[event] = hart_.events()[event] - events_before[event];
+      }
+      sampler.Record(weight, window_counts_, core_.cycle() - cycle_before);
+    }
+    const auto [cycles, half_width] = sampler.Finish(hart_.TotalCounts());
+    outcome_.cycles = InFull() ? core_.cycle() : cycles;
+    outcome_.half_width = InFull() ? 0 : half_width;
+  }
+
+  bool InFull() const { return outcome_.detailed_instructions == hart_.instructions; }
+
+  // Runs until the program has executed `end` instructions, or has ended.
+  void Advance(uint64_t end, Mode mode, uint64_t weight = 0) {
+    while (hart_.instructions < end && !Ended()) {
+      const uint64_t before = hart_.instructions;
+      const uint64_t budget =
+          std::min({end - before, request_.instruction_limit - before,
+                    mode == kWarming ? kInstructionsPerPoll : Trace::kCapacity});
+      const Hart::Stop stop = hart_.Run(budget, mode == kWarming ? nullptr : &trace_);
+      if (mode != kWarming) {
+        core_.Run(trace_, weight, samples_.data());
+        outcome_.detailed_instructions += hart_.instructions - before;
+        if (request_.observe) request_.observe(trace_);
+        if (request_.sampled && mode == kMeasured) CountKinds();
+      }
+      if (stop == Hart::kSystemCall) SystemCall();
+      if (stop == Hart::kCodeChanged || stop == Hart::kCodeCacheFull) hart_.ForgetCode();
+      if (before / kInstructionsPerPoll != hart_.instructions / kInstructionsPerPoll)
+        request_.poll();
+      if (hart_.instructions >= request_.instruction_limit && !Ended()) {
+        hart_.stopped_at = hart_.pc;
+        hart_.fault = Fault{"instruction_limit",
+                            "the program is still running after " +
+                                std::to_string(request_.instruction_limit) + " instructions",
+                            kSigKill};
+      }
+    }
+  }
+
+  void CountKinds() {
+    std::array<uint16_t, kKindCount> kinds{};
+    for (const Visit& visit : trace_.visited()) {
+      for (int kind = 0; kind < kKindCount; ++kind) kinds[kind] += visit.block->kinds[kind];
+    }
+    for (int kind = 0; kind < kKindCount; ++kind) window_counts_[kind] += kinds[kind];
+  }
+
+  void SystemCall() {
+    auto& x = hart_.registers;
+    try {
+      x[kA0] = kernel_.Call(x[kA7], Kernel::Arguments(&x[kA0], 6), hart_.instructions);
+    } catch (const Fault& fault) {
+      hart_.fault = fault;
+    }
+    const uint8_t revoked = memory_.TakeRevoked();
+    if (revoked) hart_.ForgetCheckedLines();
+    if (std::exchange(kernel_.code_changed, false) || (revoked & kExecute)) hart_.ForgetCode();
+    if (++calls_ % kCallsPerPoll == 0) request_.poll();
+  }
+
+  void Report() {
+    outcome_.fault = hart_.fault;
+    outcome_.exit_code = hart_.fault ? 128 + hart_.fault->signal : *kernel_.exit_code;
+    outcome_.fault_address = hart_.stopped_at;
+    outcome_.fault_function = executable_.functions[executable_.FunctionAt(hart_.stopped_at)].name;
+    outcome_.instructions = hart_.instructions;
+    outcome_.peak_memory = memory_.peak();
+    outcome_.counts = hart_.TotalCounts();
+    outcome_.scratch_files = files_.ScratchFiles();
+    ReportFunctions();
+  }
+
+  // A function's exact instruction count, at the cycles per instruction that the windows saw in it.
+  void ReportFunctions() {
+    const std::vector<uint64_t>& executed = hart_.InstructionsByFunction();
+    double sum = 0;
+    for (size_t index = 0; index < executed.size(); ++index) {
+      if (!executed[index]) continue;
+      const auto [cycles, instructions] = samples_[index];
+      const double rate =
+          instructions ? double(cycles) / instructions : outcome_.cycles / hart_.instructions;
+      const Function& function = executable_.functions[index];
+      outcome_.functions.push_back(
+          {function.name, function.address, executed[index], rate * executed[index]});
+      sum += rate * executed[index];
+    }
+    for (FunctionCost& function : outcome_.functions) function.cycles *= outcome_.cycles / sum;
+  }
+
+  const Request& request_;
+  Executable executable_;
+  Memory memory_;
+  FileSystem files_;
+  Kernel kernel_;
+  Hart hart_;
+  Core core_;
+  Trace trace_;
+  std::vector<FunctionSample> samples_;
+  Counts window_counts_{};
+  uint64_t calls_ = 0;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome Simulate(const Request& request) {
+  const DefaultFloatEnvironment environment;
+  return std::make_unique<Simulation>(request)->Run();
+}
+
+}  // namespace archml

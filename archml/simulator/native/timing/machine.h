@@ -1,0 +1,56 @@
+// The simulated machine: what can be set, what is fixed, and what is counted.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "../isa/instruction.h"
+
+namespace archml {
+
+using Cycle = uint64_t;
+
+// machine.py checks the values. Sizes are in bytes or entries, and latencies in cycles.
+struct Machine {
+  uint32_t issue_width, predictor_size, window_size;
+  uint32_t l1i_size, l1d_size, l1d_assoc, l1d_latency;
+  uint32_t l2_size, l2_assoc, l2_latency, memory_latency;
+  bool in_order;
+
+  // Of each kind of functional unit but the integer ALUs, which never run short.
+  uint32_t units() const { return (issue_width + 1) / 2; }
+};
+
+constexpr uint32_t kLineSize = 64;
+constexpr uint32_t kL1iAssoc = 2;
+constexpr uint32_t kTargetBufferSize = 4096;
+constexpr uint32_t kReturnStackSize = 16;
+constexpr uint32_t kStoreBufferSize = 16;
+constexpr uint32_t kMissRegisters = 8;
+constexpr uint32_t kDramBanks = 8;
+constexpr Cycle kL2BusCycles = 2;       // To move one line.
+constexpr Cycle kMemoryBusCycles = 16;  // Likewise.
+constexpr Cycle kRefillCycles = 8;      // From a mispredicted branch's result to the next dispatch.
+constexpr Cycle kDecodeRedirectCycles = 2;
+
+// By Kind. A load's is that of its address, to which the caches add theirs.
+constexpr std::array<uint8_t, kKindCount> kLatency = {1, 3, 2, 4, 5, 1, 1, 20, 12, 24, 1};
+
+// Counts begin with one for each Kind of instruction.
+enum Event {
+  kTakenJumps = kKindCount,
+  kMispredictions,
+  kDecodeRedirects,
+  kFetchMisses,
+  kLoadMisses,
+  kStoreMisses,
+  kL1Writebacks,
+  kL2ReadMisses,
+  kL2StoreMisses,
+  kMemoryWrites,
+  kEventCount
+};
+
+using Counts = std::array<uint64_t, kEventCount>;
+
+}  // namespace archml

@@ -1,0 +1,96 @@
+// When data arrives: the store buffer, the miss registers, two buses and the DRAM banks.
+// `now` is the cycle of dispatch, before which nothing more can be requested.
+#pragma once
+
+#include "resources.h"
+#include "trace.h"
+
+namespace archml {
+
+class MemorySystem {
+ public:
+  // The last store to one aligned 4-byte word.
+  struct StoredWord {
+    uint32_t word = 0;
+    uint32_t buffered_for = 0;  // Cycles from `ready` until it leaves the store buffer.
+    Cycle ready = 0;
+  };
+
+  // The older stores that a load overlaps. Memory dependences are predicted perfectly.
+  struct Forwarding {
+    Cycle ready;  // The load cannot issue sooner.
+    Cycle until;  // If it issues before this, it needs nothing from the cache.
+  };
+
+  explicit MemorySystem(const Machine& machine) : machine_(machine) {}
+
+  Cycle Fetch(uint32_t line, uint8_t traffic, Cycle now) { return ReadL2(line, traffic, now, now); }
+
+  Forwarding FindStores(uint32_t address, uint32_t size) const {
+    const auto find = [this](uint32_t word) {
+      const StoredWord& stored = stored_[word % stored_.size()];
+      const Cycle found = -Cycle{stored.word == word};
+      return Forwarding{stored.ready & found, (stored.ready + stored.buffered_for) & found};
+    };
+    const Forwarding first = find(address / 4), last = find((address + size - 1) / 4);
+    return {std::max(first.ready, last.ready), std::min(first.until, last.until)};
+  }
+
+  // When the value can be used, for a load that has its address at `cycle`.
+  Cycle Load(Access access, Cycle cycle, bool forwarded, Cycle now) {
+    const Cycle hit = cycle + machine_.l1d_latency;
+    const Cycle arrival = LineArrival(access, hit, now);
+    return forwarded ? hit : arrival;
+  }
+
+  // When the store buffer has room for one more.
+  Cycle StoreBufferFree() const { return drained_[stores_ % kStoreBufferSize]; }
+
+  // A store asks for its line as it commits. Stores then leave the buffer in order, one a cycle.
+  void Store(Access access, uint32_t size, Cycle ready, Cycle commit, Cycle now) {
+    const Cycle arrival = LineArrival(access, commit + machine_.l1d_latency, now);
+    last_drained_ = drained_[stores_++ % kStoreBufferSize] = std::max(arrival, last_drained_ + 1);
+    for (const uint32_t word : {access.address / 4, (access.address + size - 1) / 4}) {
+      stored_[word % stored_.size()] = {word, uint32_t(last_drained_ - ready), ready};
+    }
+  }
+
+ private:
+  // The last miss to a line, which later accesses must wait for although the cache calls them hits.
+  struct Fill {
+    uint32_t line = 0, duration = 0;
+    Cycle arrival = 0;
+  };
+
+  Cycle LineArrival(Access access, Cycle looked_up, Cycle now) {
+    const uint32_t line = access.address / kLineSize;
+    Fill& fill = fills_[line * 0x9e3779b1 >> (32 - kFillBits)];
+    Cycle arrival = looked_up;
+    if ((fill.line == line) & (fill.arrival > looked_up)) [[unlikely]] {
+      // An access that comes before the miss in time would itself have started the fill.
+      arrival = fill.arrival = std::min(fill.arrival, looked_up + fill.duration);
+    }
+    if (access.traffic) [[unlikely]] {
+      arrival = std::max(arrival, Miss(line, access.traffic, looked_up, now));
+      fill = {line, uint32_t(arrival - looked_up), arrival};
+    }
+    return arrival;
+  }
+
+  Cycle Miss(uint32_t line, uint8_t traffic, Cycle cycle, Cycle now);
+  Cycle ReadL2(uint32_t line, uint8_t traffic, Cycle cycle, Cycle now);
+
+  static constexpr int kFillBits = 9;
+
+  const Machine machine_;
+  uint32_t stores_ = 0;
+  Cycle last_drained_ = 0;
+  std::array<Cycle, kStoreBufferSize> drained_{};
+  std::array<StoredWord, 1024> stored_{};
+  std::array<Fill, 1 << kFillBits> fills_{};
+  UnitPool miss_registers_{kMissRegisters};
+  Calendar l2_bus_, memory_bus_;
+  std::array<Calendar, kDramBanks> banks_;
+};
+
+}  // namespace archml
