@@ -15,8 +15,10 @@ from archml.infra.errors import ArchmlError
 COMMANDS = [
     "select",
     "extract",
+    "mine",
     "train",
     "predict",
+    "simulate",
     "ui",
     "doctor",
 ]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from archml.infra.errors import InputError
 from archml.simulator import Limits, Machine, Result, load_machine, simulate
@@ -76,4 +76,6 @@ def _open_output(path: Path, inputs: Sequence[Path]) -> BinaryIO:
 
 def _standard_input() -> BinaryIO | bytes:
     """A pipe or a file goes to the guest as it asks for it. A terminal counts as empty."""
-    return sys.__stdin__.buffer if sys.__stdin__ and not sys.__stdin__.isatty() else b""
+    if sys.__stdin__ is None or sys.__stdin__.isatty():
+        return b""
+    return cast(BinaryIO, sys.__stdin__.buffer)
