@@ -27,6 +27,8 @@ Item = TypeVar("Item")
 # Defaults for a session that archml starts itself. Under spark-submit, conf/spark/ decides.
 _DEFAULTS = {
     "spark.driver.memory": "2g",
+    # The heavy work is in Python workers. The JVM's optimising compiler would only double its time.
+    "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
 }
