@@ -24,9 +24,9 @@ parameters:
   window_size: {powers_of_two: [16, 128]}
   l1i_size: {powers_of_two: [8KB, 128KB]}
   l1d_size: {powers_of_two: [8KB, 128KB]}
-  l1d_associativity: {powers_of_two: [1, 2]}
+  l1d_assoc: {powers_of_two: [1, 2]}
   l1d_latency: {range: [1, 3]}
   l2_size: {powers_of_two: [256KB, 8MB]}
-  l2_associativity: {powers_of_two: [1, 8]}
+  l2_assoc: {powers_of_two: [1, 8]}
   l2_latency: {range: [6, 16]}
   memory_latency: {range: [50, 150], step: 5}

@@ -1,0 +1,40 @@
+"""The contract between the farm and whatever runs a binary."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from archml.measure.work import Limits, Machine, Workload
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A run that ended with status 0. `output` is a digest of all that the program wrote."""
+
+    responses: dict[str, float]
+    output: str
+
+
+class Backend(Protocol):
+    """An implementation is frozen and small: it travels to the executors."""
+
+    @property
+    def identity(self) -> Any:
+        """JSON data that changes whenever the same binary could give other responses."""
+
+    def machine(self, settings: Mapping[str, Any]) -> Machine:
+        """The whole machine that these settings describe. Raises InputError if there is none."""
+
+    def target_flags(self, machine: Machine) -> tuple[str, ...]:
+        """What the compiler needs to build for this machine."""
+
+    def run(
+        self,
+        binary: Path,
+        workload: Workload,
+        machine: Machine,
+        limits: Limits,
+        reference: Observation | None,
+    ) -> Observation:
+        """Raises PointFailure. The `reference` run, if there is one yet, may set tighter limits."""

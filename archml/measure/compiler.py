@@ -1,0 +1,81 @@
+"""Asks the user's compiler who it is, and what it makes of each flag of a space."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from archml.infra import processes
+from archml.infra.errors import InputError
+from archml.measure.failures import first_error, line_with
+from archml.measure.work import Compiler
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Flags, each with the compiler's reason."""
+
+    rejected: dict[str, str]
+    ignored: dict[str, str]
+
+
+def find_compiler(command: str) -> Compiler:
+    if not shutil.which(command):
+        raise InputError(
+            f"The compiler {command} is not installed. Name another as `compiler`, or see what "
+            "`archml doctor` says to install."
+        )
+    answers = [processes.run([command, question]) for question in ("--version", "-dumpmachine")]
+    lines = [answer.stdout.decode(errors="replace").partition("\n")[0] for answer in answers]
+    return Compiler(command, " for ".join(lines))
+
+
+@cache
+def header_folders(compiler: Compiler) -> list[Path]:
+    """Where the compiler looks for headers when no flag adds a folder."""
+    told = processes.run([compiler.command, "-E", "-v", "-x", "c", "-"], env={"LC_ALL": "C"})
+    listed = told.message.partition("<...> search starts here:")[2].partition("End of search")[0]
+    return [Path(os.path.normpath(line.strip())) for line in listed.strip().splitlines()]
+
+
+def probe(compiler: Compiler, base: Sequence[str], flags: Iterable[str]) -> Verdicts:
+    """Try each flag after the `base` flags, on an empty source.
+
+    gcc ignores a flag in two ways: with a warning, or by silently leaving it out of the commands
+    that its driver runs, which -### prints.
+    """
+    verdicts = Verdicts({}, {})
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def ask(*arguments: str) -> processes.Finished:
+            command = [compiler.command, *shown, *arguments, "-x", "c", "-", "-o", "probe"]
+            return processes.run(command, cwd=scratch, env={"LC_ALL": "C"})
+
+        shown = _without_files_and_warnings(base)
+        if (plain := ask("-S")).status != 0:
+            raise InputError(f"{compiler.command} refuses the study's cflags: {first_error(plain)}")
+        plain_commands = ask("-###", "-save-temps").stderr
+        for flag in dict.fromkeys(flags):
+            tried = ask(flag, "-S")
+            warning = line_with(tried.message, ("not supported", "no longer supported", "ignor"))
+            if tried.status != 0:
+                verdicts.rejected[flag] = first_error(tried)
+            elif warning and warning not in plain.message:
+                verdicts.ignored[flag] = warning.partition("warning: ")[2] or warning
+            elif ask(flag, "-###", "-save-temps").stderr == plain_commands:
+                verdicts.ignored[flag] = "it is accepted, but does nothing"
+    return verdicts
+
+
+def _without_files_and_warnings(flags: Sequence[str]) -> list[str]:
+    """-w would hide the verdict, -Werror would change it, and the study's headers are not here."""
+    kept, words = [], iter(flags)
+    for flag in words:
+        if flag in ("-include", "-imacros"):
+            next(words, None)
+        elif not flag.startswith(("-W", "-pedantic")) and flag != "-w":
+            kept.append(flag)
+    return kept

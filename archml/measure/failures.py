@@ -1,0 +1,97 @@
+"""Tells a point's own failure, which is a result, from a fault of the host, which is not."""
+
+import errno
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from archml.infra import processes
+from archml.infra.errors import ArchmlError
+from archml.measure.work import Limits
+
+Cause = Literal["build", "crash", "timeout", "memory", "wrong output"]
+
+_LONGEST_DETAIL = 400
+_HOST_ERRORS = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EROFS,
+    errno.EIO,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.EAGAIN,
+)
+# Only something outside the point sends these: an operator, or the kernel when memory runs out.
+_OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGXFSZ)
+_HOST_SIGNS = (
+    *map(os.strerror, _HOST_ERRORS),
+    *(f"{signal.strsignal(number)} signal terminated program" for number in _OUTSIDE_SIGNALS),
+    os.strerror(errno.EFBIG),
+    "prlimit: failed to",
+)
+_MEMORY_SIGNS = (
+    "out of memory",
+    "memory exhausted",
+    "MemoryError",
+    "bad_alloc",
+    os.strerror(errno.ENOMEM),
+)
+
+
+class PointFailure(Exception):
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(cause, detail)
+        self.cause: Cause = cause
+        self.detail = detail[:_LONGEST_DETAIL]
+
+
+def host_fault(detail: object) -> ArchmlError:
+    return ArchmlError(
+        f"The study stopped on a fault of the host, not of a design point: {detail}. "
+        "Mend it and run the study again; the finished points are kept."
+    )
+
+
+def run_step(
+    command: Sequence[str],
+    folder: Path,
+    limits: Limits,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+) -> processes.Finished:
+    """Run one command of a point. The caller judges an ordinary failure."""
+    finished = processes.run_confined(
+        command,
+        cwd=folder,
+        env={"LC_ALL": "C", **(env or {})},
+        stdin=stdin,
+        timeout=limits.seconds,
+        memory_bytes=limits.memory_bytes,
+    )
+    if finished.timed_out:
+        raise PointFailure("timeout", f"{Path(command[0]).name} ran for over {limits.seconds:g} s")
+    if finished.status == 0:
+        return finished
+    if -finished.status in _OUTSIDE_SIGNALS:
+        raise host_fault(f"{command[0]} was ended by {signal.Signals(-finished.status).name}")
+    if line := line_with(finished.message, _HOST_SIGNS):
+        raise host_fault(line)
+    if line := line_with(finished.message, _MEMORY_SIGNS):
+        raise PointFailure("memory", f"over {limits.memory_bytes >> 20} MB: {line}")
+    return finished
+
+
+def line_with(message: str, signs: Sequence[str]) -> str | None:
+    """The first such line, leaving out those in which gcc quotes the source."""
+    lines = (line for line in message.splitlines() if not line.startswith(" "))
+    return next((line for line in lines if any(sign in line for sign in signs)), None)
+
+
+def first_error(finished: processes.Finished) -> str:
+    return (
+        line_with(finished.message, ("undefined reference", "multiple definition", "error"))
+        or finished.message.rpartition("\n")[2]
+        or f"exit status {finished.status}"
+    )

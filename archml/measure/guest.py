@@ -1,0 +1,59 @@
+"""The child process of one simulation: a JSON request on stdin, a JSON answer on stdout.
+
+It starts once for every design point, so it imports little.
+"""
+
+import hashlib
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from archml.infra.errors import InputError
+from archml.simulator import Limits, Machine, simulate
+
+_STDOUT, _WRITTEN = Path("stdout"), Path("written")
+
+
+def answer(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        with Path("stdin").open("rb") as stdin, _STDOUT.open("wb") as stdout:
+            result = simulate(
+                request["binary"],
+                request["arguments"],
+                machine=Machine(**request["machine"]),
+                sampled=request["sampled"],
+                files={name: Path("inputs", name) for name in request["inputs"]},
+                stdin=stdin,
+                stdout=stdout,
+                scratch=_WRITTEN,
+                limits=Limits(**request["limits"]),
+            )
+    except InputError as error:
+        binary = Path(request["binary"])
+        return {"fault": "executable", "detail": str(error).replace(str(binary), binary.name)}
+    if result.fault:
+        return {"fault": result.fault.kind, "detail": str(result.fault)}
+    if result.exit_code != 0:
+        last_words = result.stderr.decode(errors="replace").strip().splitlines()[-1:]
+        detail = ": ".join([f"exit status {result.exit_code}", *last_words])
+        return {"fault": "status", "detail": detail}
+    responses = {
+        "cycles": result.cycles,
+        "instructions": result.instructions,
+        "energy": result.energy_joules,
+    }
+    return {"responses": responses, "output": _output_digest()}
+
+
+def _output_digest() -> str:
+    whole = hashlib.sha256()
+    for path in [_STDOUT, *sorted(filter(Path.is_file, _WRITTEN.rglob("*")))]:
+        with path.open("rb") as stream:
+            whole.update(os.fsencode(path) + hashlib.file_digest(stream, "sha256").digest())
+    return whole.hexdigest()
+
+
+if __name__ == "__main__":
+    print(json.dumps(answer(json.load(sys.stdin))))

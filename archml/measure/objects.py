@@ -1,0 +1,39 @@
+"""Object files kept on each host, of which the least recently used go when the cache is full."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from archml.infra import locations
+from archml.infra.storage import write_atomically
+
+MAX_BYTES = 1 << 30
+# Each of the folders 0 to f is capped by itself, so an insertion lists a sixteenth of the cache.
+_SHARDS = 16
+
+
+def fetch(key: str) -> bytes | None:
+    path = _path(key)
+    try:
+        os.utime(path)
+        return path.read_bytes() or None
+    except FileNotFoundError:
+        return None
+
+
+def keep(key: str, content: bytes) -> None:
+    path = _path(key)
+    write_atomically(path, content)
+    held = []
+    for entry in os.scandir(path.parent):
+        if not entry.name.startswith("."):  # Another worker's draft.
+            with suppress(FileNotFoundError):
+                held.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    room = MAX_BYTES // _SHARDS
+    for _, size, name in sorted(held, reverse=True):
+        if (room := room - size) < 0:
+            Path(name).unlink(missing_ok=True)
+
+
+def _path(key: str) -> Path:
+    return locations.cache(f"objects/{key[0]}") / key

@@ -1,0 +1,77 @@
+"""The simulator as a back end. Each run is a child process: see guest.py."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from archml import simulator
+from archml.measure.backend import Observation
+from archml.measure.failures import Cause, PointFailure, host_fault, run_step
+from archml.measure.work import Limits, Machine, Workload
+
+# No choice of flags makes a correct program this many times as long as its -O0 build.
+_RUNAWAY_FACTOR = 10
+_SIMULATOR_BYTES = 128 << 20
+_LARGEST_GUEST = 4 << 30
+_CAUSES: dict[str, Cause] = {
+    "instruction_limit": "timeout",
+    "memory_limit": "memory",
+    "executable": "build",
+}
+
+
+@dataclass(frozen=True)
+class Simulated:
+    base: simulator.Machine
+    sampled: bool
+
+    @property
+    def identity(self) -> Any:
+        return ["simulator", simulator.TIMING_MODEL_VERSION, self.sampled]
+
+    def machine(self, settings: Mapping[str, Any]) -> Machine:
+        return asdict(simulator.load_machine(overrides={**asdict(self.base), **settings}))
+
+    def target_flags(self, machine: Machine) -> tuple[str, ...]:
+        """gcc 12 has pipeline models for RISC-V that issue one instruction or two, none wider."""
+        return "-static", f"-mtune={'rocket' if machine['issue_width'] == 1 else 'sifive-7-series'}"
+
+    def run(
+        self,
+        binary: Path,
+        workload: Workload,
+        machine: Machine,
+        limits: Limits,
+        reference: Observation | None,
+    ) -> Observation:
+        guest_limits = {"memory": min(limits.memory_bytes - _SIMULATOR_BYTES, _LARGEST_GUEST)}
+        if reference:
+            guest_limits["instructions"] = _RUNAWAY_FACTOR * int(
+                reference.responses["instructions"]
+            )
+        request = {
+            "binary": str(binary),
+            "arguments": workload.arguments,
+            "inputs": list(workload.files.contents),
+            "machine": machine,
+            "sampled": self.sampled,
+            "limits": guest_limits,
+        }
+        with TemporaryDirectory(dir=binary.parent) as scratch:
+            workload.files.write(Path(scratch, "inputs"))
+            Path(scratch, "stdin").write_bytes(workload.stdin)
+            command = [sys.executable, "-m", "archml.measure.guest"]
+            env = {"TMPDIR": scratch}
+            finished = run_step(command, Path(scratch), limits, env, json.dumps(request).encode())
+        if finished.status < 0:
+            raise PointFailure("crash", f"the simulator ended on signal {-finished.status}")
+        if finished.status != 0:
+            raise host_fault(f"the simulator failed: {finished.message.splitlines()[-1]}")
+        answer = json.loads(finished.stdout)
+        if fault := answer.get("fault"):
+            raise PointFailure(_CAUSES.get(fault, "crash"), answer["detail"])
+        return Observation(answer["responses"], answer["output"])

@@ -1,0 +1,64 @@
+"""Finished measurements: one small file each, named by a hash of all that decides it."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from archml.infra import locations
+from archml.infra.storage import write_atomically
+from archml.measure.failures import Cause
+from archml.measure.work import Limits
+
+
+class Failure(BaseModel, frozen=True):
+    cause: Cause
+    detail: str
+    limits: Limits
+
+
+class Record(BaseModel, frozen=True):
+    """Responses or a failure. The seconds are the wall time that this record cost its host."""
+
+    version: Literal[1] = 1
+    responses: dict[str, float] = {}
+    output: str = ""
+    failure: Failure | None = None
+    build_seconds: float = 0
+    run_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    def get(self, key: str, limits: Limits) -> Record | None:
+        """A damaged record counts as missing, and so does a failure under other limits."""
+        try:
+            record = Record.model_validate_json(self._path(key).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        return None if record.failure and record.failure.limits != limits else record
+
+    def put(self, key: str, record: Record) -> None:
+        self._path(key).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._path(key), record.model_dump_json().encode())
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.json"
+
+
+def default_store() -> Store:
+    return Store(locations.home() / "measurements")
+
+
+@contextmanager
+def turn_for(key: str) -> Iterator[None]:
+    """Workers of one host that want the same record wait for the first, and do not repeat it."""
+    with (locations.cache("locks") / key[:3]).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
