@@ -20,6 +20,8 @@ COMMANDS = [
     "predict",
     "simulate",
     "design",
+    "fit",
+    "estimate",
     "ui",
     "doctor",
 ]

@@ -8,7 +8,7 @@ from archml.design.parameter import Parameter
 from archml.design.space import Space
 from archml.infra.errors import InputError
 from archml.infra.settings import read_settings
-from archml.infra.tables import Table, read_table
+from archml.infra.tables import Table
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("spaces").glob("*.yaml"))}
 
@@ -27,9 +27,8 @@ def read_space(name_or_file: str | Path, folder: Path = Path()) -> Space:
     return read_settings(path, Space)
 
 
-def read_points(path: str | Path, space: Space) -> np.ndarray:
+def points_in(table: Table, space: Space) -> np.ndarray:
     """Each row's level indices. Columns that are not parameters, such as responses, are ignored."""
-    table = read_table(path)
     columns = [_level_indices(table, name, each) for name, each in space.parameters.items()]
     points = np.column_stack(columns)
     for condition in space.conditions:
@@ -43,15 +42,11 @@ def read_points(path: str | Path, space: Space) -> np.ndarray:
 
 
 def _level_indices(table: Table, name: str, parameter: Parameter) -> list[int]:
-    texts = table.texts(name)
+    texts = table.texts(name, holes="" in parameter.levels)
     index: dict[object, int] = {level: at for at, level in enumerate(parameter.levels)}
     values: list[object]
     if parameter.choices:
-        index = {level.casefold(): at for at, level in enumerate(parameter.choices)} | index
-        # A spreadsheet drops the outer spaces and the trailing zero of a choice such as 1.0.
-        index = {
-            level.strip().removesuffix(".0"): index[level] for level in parameter.choices
-        } | index
+        index = {choice.casefold(): at for at, choice in enumerate(parameter.choices)} | index
         values = [text if text in index else text.casefold() for text in texts]
     elif parameter.kind == "switch" and texts[0].casefold() in _SWITCH_WORDS:
         values = [_SWITCH_WORDS.get(text.casefold()) for text in texts]

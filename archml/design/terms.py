@@ -4,13 +4,13 @@ Every term is a product of two basis functions, each of one parameter or the con
 """
 
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import combinations, product
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 from scipy.linalg import helmert
 
+from archml.design.model import Model
 from archml.design.parameter import Parameter
 from archml.design.space import Space
 from archml.infra.errors import InputError
@@ -21,13 +21,6 @@ _CUBIC = 3
 # Most parameters bend, but few pairs interact.
 _PRIOR_ON_CURVATURE = 1.0
 _PRIOR_ON_INTERACTIONS = 10.0
-
-
-class Model(StrEnum):
-    LINEAR = "linear"
-    INTERACTIONS = "interactions"
-    QUADRATIC = "quadratic"
-    LEVELS = "levels"
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from archml.design.exchange import MAX_POINTS
+from archml.design.model import Model
 from archml.design.parameter import as_list, size_in_bytes
 from archml.design.space import Space
-from archml.design.terms import Model
 
 
 def _split(value: Any) -> Any:

@@ -1,0 +1,73 @@
+"""A D-optimal design of a space, written as CSV."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from archml.design.exchange import check_size, d_efficiency, d_optimal, prior_for
+from archml.design.files import points_in, read_space
+from archml.design.model import Model
+from archml.design.terms import model_terms
+from archml.infra.errors import InputError
+from archml.infra.progress import step
+from archml.infra.tables import read_table, write_csv
+
+_RANDOM_DESIGNS = 5
+
+
+@dataclass(frozen=True)
+class Designed:
+    """`random_d_efficiency` is the median over a few random designs of the same size."""
+
+    points: int
+    added: int
+    parameters: int
+    model: str
+    terms: int
+    uses_prior: bool
+    d_efficiency: float
+    random_d_efficiency: float
+
+
+def design(
+    space_name: str, count: int, out: str, augment: str | None, model: Model, seed: int
+) -> Designed:
+    """`count` includes the rows of `augment`, which keep their place and their other columns."""
+    space = read_space(space_name)
+    terms = model_terms(space, model)
+    check_size(terms, count)
+    if "://" in out or Path(out).is_dir():
+        raise InputError(f"{out} cannot be written. Give --out the path of a local CSV file.")
+    fixed, notes = np.empty((0, len(space.names)), int), {}
+    if augment:
+        table = read_table(augment)
+        fixed = points_in(table, space)
+        others = [name for name in table.columns if name not in map(table.column, space.names)]
+        notes = {name: table.texts(name, holes=True) for name in others}
+        if count <= len(fixed):
+            raise InputError(
+                f"{augment} already has {len(fixed)} points, and --points counts them too. "
+                f"To add {count}, ask for {len(fixed) + count}."
+            )
+    try:
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}. Choose another folder.") from None
+    generator = np.random.default_rng(seed)
+    with step(f"Choosing {count - len(fixed)} points"):
+        points = np.vstack([fixed, d_optimal(space, terms, count - len(fixed), generator, fixed)])
+    write_csv(out, space.table(points).join(pd.DataFrame(notes)))
+    prior = prior_for(space, terms, count)
+    chance = [space.sample(count, generator) for _ in range(_RANDOM_DESIGNS)]
+    return Designed(
+        points=count,
+        added=count - len(fixed),
+        parameters=len(space.names),
+        model=model,
+        terms=len(terms),
+        uses_prior=bool(prior.any()),
+        d_efficiency=d_efficiency(terms, points, prior),
+        random_d_efficiency=float(np.median([d_efficiency(terms, one, prior) for one in chance])),
+    )

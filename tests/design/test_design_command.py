@@ -1,0 +1,58 @@
+import pandas as pd
+import pytest
+
+SPACE = """
+parameters:
+  unroll: {flag: -funroll-loops}
+  level: {flag: "-O{}", choices: [2, 3, s]}
+  l2_size: {powers_of_two: [1KB, 4KB]}
+constraints: [not unroll or level != 's']
+"""
+
+
+@pytest.fixture
+def design(archml_cli, tmp_path):
+    (tmp_path / "space.yaml").write_text(SPACE)
+
+    def run(points, *more):
+        out = tmp_path / "out.csv"
+        return archml_cli(
+            "design", tmp_path / "space.yaml", "--points", points, "--out", out, *more
+        )
+
+    return run
+
+
+def test_a_design_is_written_with_its_efficiency(design, tmp_path):
+    result = design(12, "--model", "linear", "--json").json
+    table = pd.read_csv(tmp_path / "out.csv")
+    assert list(table) == ["unroll", "level", "l2_size"] and len(table) == result["points"] == 12
+    assert set(table["l2_size"]) == {1024, 4096}
+    assert table.query("unroll == 1 and level == 's'").empty
+    assert 1 >= result["d_efficiency"] > result["random_d_efficiency"] > 0
+
+
+def test_augmenting_in_place_keeps_the_rows_and_their_measurements(design, tmp_path):
+    out = tmp_path / "out.csv"
+    out.write_text("My runs\r\nL2 size;Level;Unroll;cycles\r\n2048;S;off;17\r\n\r\n1024;3;ON;9\r\n")
+    assert design(6, "--augment", out, "--json").json["added"] == 4
+    lines = out.read_text().splitlines()
+    assert lines[:3] == ["unroll,level,l2_size,cycles", "0,s,2048,17", "1,3,1024,9"]
+    assert len(lines) == 7 and lines[-1].endswith(",")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("0,2,3000", "line 2, column 'l2_size': '3000' is not a level"),
+        ("0,2,big", "line 2, column 'l2_size': 'big' is not a number"),
+        ("0,,1024", "line 2, column 'level': the cell is empty"),
+        ("0,2,1024\n1,s,1024", "line 3 breaks the constraint"),
+        ("0,2,1024\n" * 8, "ask for 16"),
+    ],
+)
+def test_a_bad_design_to_augment_is_refused_with_its_place(design, tmp_path, rows, message):
+    (tmp_path / "old.csv").write_text(f"unroll,level,l2_size\n{rows}\n")
+    ended = design(8, "--augment", tmp_path / "old.csv")
+    assert ended.status == 2 and message in ended.stderr
+    assert not (tmp_path / "out.csv").exists()
