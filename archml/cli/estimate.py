@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from archml.cli.options import Json, Seed
+from archml.cli.output import print_json, print_table
+
+
+def estimate(
+    points: Annotated[str, typer.Argument(help="A table with a column for each parameter.")],
+    model: Annotated[
+        str,
+        typer.Option(metavar="URI", help="What fit or explore made: a folder or an MLflow URI."),
+    ],
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the points and predictions as CSV.")
+    ] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Predict the response at any points, with 90% intervals."""
+    from archml.pipelines import estimate as pipeline
+
+    result = pipeline.estimate(points, model, out)
+    if json:
+        print_json(result)
+    elif out:
+        print(f"Predictions: {out}")
+    else:
+        print_table(
+            ["line", "response", "prediction", "90% interval", "outside the trained range"],
+            (
+                [
+                    each["line"],
+                    each["response"],
+                    f"{each['prediction']:.6g}",
+                    f"{each['low']:.6g} to {each['high']:.6g}",
+                    ", ".join(each["outside"]),
+                ]
+                for each in result["predictions"]
+            ),
+        )

@@ -1,0 +1,1 @@
+"""Empirical models of a response over a design space, and what they say of each parameter."""

@@ -1,0 +1,126 @@
+"""Fits one response with every kind of model that was asked for, scores them, and explains one.
+
+Test points are only ever scored: no choice, weight or interval depends on them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from archml.models import kinds
+from archml.models.blend import BlendRegressor, blend_weights, choice_weights
+from archml.models.effects import Effects, find_effects
+from archml.models.factors import Factor, code_points
+from archml.models.scores import coverage, percent_error
+from archml.models.trials import FOLDS, Trial, assign_folds, run_trial
+
+_CURVE_SHARES = (0.125, 0.25, 0.375, 0.625)
+_SMALLEST_CURVE_SIZE = 6
+
+Sample = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`scores` has a row for each kind. `points` are the test points, or else out-of-fold ones."""
+
+    kind: str
+    blend: BlendRegressor
+    scores: pd.DataFrame
+    baseline_error_percent: float
+    points: pd.DataFrame
+    curve: pd.DataFrame
+    effects: Effects
+
+
+def analyse(
+    factors: Sequence[Factor],
+    train: pd.DataFrame,
+    test: pd.DataFrame | None,
+    response: str,
+    kind: str,
+    seed: int,
+    update: Callable[[str], None] = lambda _: None,
+) -> Analysis:
+    """The first rows of `train` stand for a smaller design."""
+    X, y = code_points(factors, train), train[response].to_numpy(float)
+    tested = None if test is None else (code_points(factors, test), test[response].to_numpy(float))
+    folds = assign_folds(X, FOLDS, seed)
+    candidates, trials = kinds.candidates(kind, seed), []
+    for number, candidate in enumerate(candidates, 1):
+        update(f"model {number} of {len(candidates)}, {kinds.kind_of(candidate)}")
+        trials.append(run_trial(candidate, X, y, folds))
+
+    scores = {}
+    for name, weights in _weights_by_kind(trials, y, kind).items():
+        blend = BlendRegressor(random_state=seed).combine(trials, weights, y)
+        out_of_fold = weights @ np.array([trial.predicted for trial in trials])
+        points = pd.DataFrame({"measured": y, "predicted": out_of_fold})
+        scores[name] = {"recipe": _recipe(blend), "cv_error_percent": percent_error(y, out_of_fold)}
+        if tested:
+            points = _test_points(blend, tested)
+        scores[name] |= {
+            "test_error_percent": percent_error(points.measured, points.predicted)
+            if tested
+            else np.nan,
+            "coverage": coverage(points.measured, points.low, points.high) if tested else np.nan,
+        }
+    # The kind that was asked for comes last, so `weights`, `blend` and `points` are its own.
+    update("effects")
+    used = [trial.without_fold for trial, weight in zip(trials, weights, strict=True) if weight]
+    refits = [blend.with_members(members).predict for members in zip(*used, strict=True)]
+    floor = float(np.sqrt(np.mean((out_of_fold - y) ** 2) / len(y)))
+    effects = find_effects(factors, blend.predict, refits, floor, seed)
+    update("error against design size")
+    curve = _error_by_size(blend, (X, y), tested, folds)
+    last = (len(y) if tested else round(len(y) * (1 - 1 / FOLDS)), _error(points))
+    curve = pd.DataFrame([*curve, last], columns=["points", "error_percent"])
+    baseline = percent_error(points.measured, y.mean())
+    return Analysis(kind, blend, pd.DataFrame(scores).T, baseline, points, curve, effects)
+
+
+def _weights_by_kind(trials: list[Trial], y: np.ndarray, asked: str) -> dict[str, np.ndarray]:
+    names = np.array([kinds.kind_of(trial.fitted) for trial in trials])
+    weights = {}
+    for name in dict.fromkeys(names.tolist()):
+        own = np.flatnonzero(names == name)
+        weights[name] = np.bincount(own, choice_weights([trials[i] for i in own], y), len(trials))
+    return weights | ({asked: blend_weights(trials, y)} if asked == kinds.BEST else {})
+
+
+def _recipe(blend: BlendRegressor) -> str:
+    if len(blend.members_) == 1:
+        return kinds.describe(blend.members_[0])
+    members = sorted(zip(blend.weights_, map(kinds.describe, blend.members_), strict=True))
+    return " + ".join(f"{weight:.0%} {member}" for weight, member in reversed(members))
+
+
+def _test_points(blend: BlendRegressor, tested: Sample) -> pd.DataFrame:
+    predicted, spread = blend.predict(tested[0], return_std=True)
+    low, high = blend.interval(predicted, spread)
+    return pd.DataFrame({"measured": tested[1], "predicted": predicted, "low": low, "high": high})
+
+
+def _error(points: pd.DataFrame) -> float:
+    return percent_error(points.measured, points.predicted)
+
+
+def _error_by_size(
+    blend: BlendRegressor, train: Sample, tested: Sample | None, folds: np.ndarray
+) -> list[tuple[int, float]]:
+    """The same members and weights on fewer points. A fold stands in for absent test points."""
+    X, y = train
+    sizes = sorted({round(share * len(y)) for share in _CURVE_SHARES})
+    if tested is None:
+        held = folds == 0
+        X, y, tested = X[~held], y[~held], (X[held], y[held])
+    curve = []
+    for size in (size for size in sizes if _SMALLEST_CURVE_SIZE <= size <= len(y)):
+        smaller = [clone(member).fit(X[:size], y[:size]) for member in blend.members_]
+        curve.append(
+            (size, percent_error(tested[1], blend.with_members(smaller).predict(tested[0])))
+        )
+    return curve

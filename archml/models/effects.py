@@ -1,0 +1,127 @@
+"""Main effects and pair interactions, as in Table 4 of Vaswani et al. (CGO 2007).
+
+A main effect is half the change in the response from a parameter's low level to its high one,
+averaged over the other parameters. An interaction is half the change in one's effect from the
+other's low level to its high one. For a linear model these are the coefficients.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t as student
+
+from archml.models.averaging import BLOCKS, Background, Predict, shown_levels
+from archml.models.blend import CONFIDENCE
+from archml.models.factors import Factor
+
+_PAIRED_FACTORS, _PAIRS, _SURFACES = 14, 12, 4
+_FEW_BLOCKS = 2
+# A swing is negligible below both of these shares: of the mean response, and of its spread.
+_OF_MEAN, _OF_SPREAD = 0.001, 0.02
+_DETECTABLE = 2.5
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`table` has a row an effect, the largest first, and main effects before pairs.
+
+    A parameter's swing is half the range that its levels alone move the response through. It is
+    inert when its swing is below `threshold`.
+    """
+
+    mean: float
+    threshold: float
+    table: pd.DataFrame
+    surfaces: list[pd.DataFrame]
+
+
+def find_effects(
+    factors: Sequence[Factor], predict: Predict, refits: Sequence[Predict], floor: float, seed: int
+) -> Effects:
+    """`refits` are the model without each fold, and `floor` the least credible standard error."""
+    background = Background(factors, seed)
+    everywhere = background.grid(predict, {})
+    negligible = min(_OF_MEAN * np.abs(everywhere).mean(), _OF_SPREAD * everywhere.std())
+    threshold = max(negligible, _DETECTABLE * floor, 1e-9 * np.abs(everywhere).mean())
+
+    def row(ends: Mapping[int, Sequence[int]]) -> dict:
+        effect, error = _estimate(background, predict, refits, ends)
+        half = student.ppf((1 + CONFIDENCE) / 2, len(refits) - 1) * max(error, floor)
+        names = [factors[index].name for index in ends]
+        return {
+            "parameter": names[0],
+            "other": names[1] if len(names) > 1 else None,
+            "effect": effect,
+            "low": effect - half,
+            "high": effect + half,
+        }
+
+    ends, swings, mains = {}, {}, []
+    for index, factor in enumerate(factors):
+        ends[index], swings[index] = _sweep(background, predict, index, factor)
+        main = row({index: ends[index]})
+        main["change"] = " to ".join(map(factor.label, ends[index]))
+        clear = abs(main["effect"]) > negligible and main["low"] * main["high"] > 0
+        inert = swings[index] <= threshold and not clear
+        mains.append(main | {"swing": swings[index], "inert": bool(inert)})
+    active = sorted((i for i in swings if not mains[i]["inert"]), key=lambda i: -swings[i])
+    screened = {
+        pair: abs(_contrast(background.grid(predict, {i: ends[i] for i in pair}, 1)).mean())
+        for pair in combinations(active[:_PAIRED_FACTORS], 2)
+    }
+    strongest = sorted(screened, key=lambda pair: -screened[pair])[:_PAIRS]
+    pairs = {pair: row({index: ends[index] for index in pair}) for pair in strongest}
+    kept = [pair for pair in pairs if abs(pairs[pair]["effect"]) > threshold]
+    kept.sort(key=lambda pair: -abs(pairs[pair]["effect"]))
+    mains.sort(key=lambda main: (main["inert"], -abs(main["effect"])))
+    rows = mains + [pairs[pair] | {"change": "", "inert": False} for pair in kept]
+    surfaces = [_surface(background, predict, factors, pair) for pair in kept[:_SURFACES]]
+    return Effects(float(everywhere.mean()), float(threshold), pd.DataFrame(rows), surfaces)
+
+
+def _sweep(
+    background: Background, predict: Predict, index: int, factor: Factor
+) -> tuple[list[int], float]:
+    """A factor's low and high level, and its swing.
+
+    Categories have no high level: the one that differs most from the first stands in for it.
+    """
+    levels = shown_levels(factor, len(factor.levels) if factor.categorical else 5)
+    predicted = background.grid(predict, {index: levels}, _FEW_BLOCKS)
+    high = levels[-1]
+    if factor.categorical and len(levels) > 1:
+        high = 1 + int(np.abs((predicted[1:] - predicted[0]).mean(axis=1)).argmax())
+    return [0, high], float(np.ptp(predicted, axis=0).mean() / 2)
+
+
+def _estimate(
+    background: Background,
+    predict: Predict,
+    refits: Sequence[Predict],
+    ends: Mapping[int, Sequence[int]],
+) -> tuple[float, float]:
+    """An effect and its standard error: the jackknife's over folds, plus that of the averaging."""
+    by_block = _contrast(background.grid(predict, ends)).reshape(BLOCKS, -1).mean(axis=1)
+    by_refit = [_contrast(background.grid(refit, ends, 1)).mean() for refit in refits]
+    variance = (len(refits) - 1) * np.var(by_refit) + by_block.var(ddof=1) / BLOCKS
+    return float(by_block.mean()), float(np.sqrt(variance))
+
+
+def _contrast(corners: np.ndarray) -> np.ndarray:
+    while corners.ndim > 1:
+        corners = (corners[1] - corners[0]) / 2
+    return corners
+
+
+def _surface(
+    background: Background, predict: Predict, factors: Sequence[Factor], pair: tuple[int, int]
+) -> pd.DataFrame:
+    levels = {index: shown_levels(factors[index], 7) for index in pair}
+    rows, columns = (
+        pd.Index(map(factors[index].label, levels[index]), name=factors[index].name)
+        for index in pair
+    )
+    return pd.DataFrame(background.grid(predict, levels, _FEW_BLOCKS).mean(axis=-1), rows, columns)

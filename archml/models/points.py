@@ -1,0 +1,91 @@
+"""Users' tables as points and responses, with each fault named by its place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from archml.infra.errors import InputError
+from archml.infra.numerals import readings
+from archml.infra.progress import warn
+from archml.infra.tables import Table, is_hole
+from archml.models.factors import Factor
+
+# Fewer words than this among a column's numbers are taken for slips, not for levels like -Os.
+_FEWEST_WORDS, _LEAST_WORD_SHARE = 4, 0.15
+
+
+def training_frame(table: Table, responses: Sequence[str]) -> pd.DataFrame:
+    """Every column but the responses is a parameter, unless it only names the rows."""
+    columns: dict[str, Sequence | np.ndarray] = {}
+    for name in table.columns:
+        words = sum(isinstance(cell, str) and not readings(cell) for cell in table.cells[name])
+        wordy = words == len(table) or words >= max(_FEWEST_WORDS, _LEAST_WORD_SHARE * len(table))
+        if name in responses:
+            columns[name] = table.numbers(name)
+        elif not name or (words == len(set(table.cells[name])) == len(table)):
+            warn(f"{table.path}: column {name!r} only names the rows, and is left out.")
+        elif wordy:
+            columns[name] = _categories(table, name)
+            if words < len(table):
+                warn(f"{table.path}: column {name!r} has words, so its numbers count as names too.")
+        else:
+            columns[name] = table.numbers(name)
+    return pd.DataFrame(columns)
+
+
+def points_frame(
+    table: Table, factors: Sequence[Factor], responses: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The columns that a model needs, under the model's names for them."""
+    columns = {factor.name: _values(table, factor) for factor in factors}
+    return pd.DataFrame(columns | {name: table.numbers(name) for name in responses})
+
+
+def warn_outside(table: Table, factors: Sequence[Factor], points: pd.DataFrame) -> list[list[str]]:
+    """For each point, the parameters in which it lies beyond the trained range."""
+    names: list[list[str]] = [[] for _ in range(len(points))]
+    for factor in factors:
+        rows = np.flatnonzero(factor.outside(points[factor.name]))
+        for row in rows:
+            names[row].append(factor.name)
+        if len(rows):
+            others = f" (as are {len(rows) - 1} more)" if len(rows) > 1 else ""
+            warn(
+                f"{table.place(rows[0], factor.name)}: {points[factor.name][rows[0]]:.10g} is "
+                f"outside the trained range, {factor.label(0)} to {factor.label(-1)}{others}. "
+                "Predictions and intervals there are not to be trusted."
+            )
+    return names
+
+
+def _categories(table: Table, name: str) -> list[str]:
+    spellings: dict[str, str] = {}
+    texts = table.texts(name)
+    for row, text in enumerate(texts):
+        if is_hole(text) and text.casefold() != "none":
+            raise InputError(
+                f"{table.place(row, name)}: {text!r} marks a missing value. "
+                "Fill it in, or remove the row."
+            )
+    return [spellings.setdefault(text.casefold(), text) for text in texts]
+
+
+def _values(table: Table, factor: Factor) -> Sequence | np.ndarray:
+    if not factor.categorical:
+        numbers = table.numbers(factor.name)
+        if factor.log and numbers.min() <= 0:
+            raise InputError(
+                f"{table.place(int(numbers.argmin()), factor.name)}: {numbers.min():g} has no log, "
+                f"and this parameter is coded by its log. Use {factor.label(0)} to "
+                f"{factor.label(-1)}."
+            )
+        return numbers
+    levels = [str(level) for level in factor.levels]
+    spellings = {level.casefold(): level for level in levels} | {level: level for level in levels}
+    values = []
+    for row, text in enumerate(table.texts(factor.name, holes="" in levels)):
+        if (level := spellings.get(text, spellings.get(text.casefold()))) is None:
+            raise InputError(f"{table.place(row, factor.name)}: {factor.unknown(text)}")
+        values.append(level)
+    return values

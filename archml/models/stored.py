@@ -1,0 +1,102 @@
+"""A model as data: JSON that names its estimators, and their arrays in one .npz file."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from archml.design.space import Space
+from archml.infra.errors import InputError
+from archml.infra.storage import Format, open_output
+from archml.models.blend import BlendRegressor
+from archml.models.factors import Factor
+from archml.models.kinds import BEST, KINDS
+from archml.models.model import Model
+
+MODEL = Format("response model", 1)
+
+_ESTIMATORS: dict[str, Any] = {**KINDS, BEST: BlendRegressor}
+
+
+def write_model(model: Model, folder: Path) -> None:
+    """Fill the folder of an output that is being published as `MODEL`."""
+    arrays: dict[str, Any] = {}
+    description = {
+        "factors": [factor.model_dump() for factor in model.factors],
+        "space": model.space.model_dump(mode="json") if model.space else None,
+        "responses": {name: _encode(blend, arrays) for name, blend in model.blends.items()},
+    }
+    (folder / "model.json").write_text(json.dumps(description, indent=1))
+    np.savez_compressed(folder / "arrays.npz", **arrays)
+
+
+def load_model(path: str | Path) -> Model:
+    folder = open_output(path, MODEL).folder
+    try:
+        description = json.loads((folder / "model.json").read_bytes())
+        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
+            blends = {name: _decode(it, arrays) for name, it in description["responses"].items()}
+        factors = [Factor.model_validate(factor) for factor in description["factors"]]
+        space = description["space"] and Space.model_validate(description["space"])
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        KeyError,
+        TypeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as e:
+        raise InputError(f"{path} is a damaged model ({e}). Restore it, or fit again.") from None
+    return Model(factors, blends, space)
+
+
+class _ForMlflow:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def predict(self, model_input: pd.DataFrame) -> pd.DataFrame:
+        """A column for each response, and `_low` and `_high` for the ends of its interval."""
+        columns: dict[str, pd.Series] = {}
+        for name in self.model.responses:
+            found = self.model.estimate(model_input, name)
+            columns |= {
+                name: found.prediction,
+                f"{name}_low": found.low,
+                f"{name}_high": found.high,
+            }
+        return pd.DataFrame(columns)
+
+
+def _load_pyfunc(data_path: str) -> _ForMlflow:
+    """Logged models name this module as their loader, so it keeps its name."""
+    return _ForMlflow(load_model(data_path))
+
+
+def _encode(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[key := str(len(arrays))] = value
+        return {"array": key}
+    if isinstance(value, list | tuple):
+        return [_encode(item, arrays) for item in value]
+    for kind, family in _ESTIMATORS.items():
+        if isinstance(value, family):
+            state = {name: _encode(item, arrays) for name, item in vars(value).items()}
+            return {"estimator": kind, "state": state}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, arrays: Any) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    estimator = _ESTIMATORS[value["estimator"]]()
+    vars(estimator).update({name: _decode(item, arrays) for name, item in value["state"].items()})
+    return estimator

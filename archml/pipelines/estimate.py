@@ -1,0 +1,40 @@
+"""`archml estimate`: a stored model's predictions, with intervals, at the user's points."""
+
+from pathlib import Path
+from typing import Any
+
+from archml.infra.errors import InputError
+from archml.infra.progress import step
+from archml.infra.tables import read_table, write_csv
+from archml.infra.tracking import model_folder
+from archml.models.blend import CONFIDENCE
+from archml.models.points import points_frame, warn_outside
+from archml.models.stored import load_model
+
+
+def estimate(points: str, model_uri: str, out: str | None) -> dict[str, Any]:
+    table = read_table(points)
+    if out and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
+    if out and Path(out).exists() and Path(out).samefile(points):
+        raise InputError(f"{out} holds the points, and would be overwritten. Name another file.")
+    with step("Loading the model"), model_folder(model_uri) as folder:
+        model = load_model(folder)
+    frame = points_frame(table, model.factors)
+    outside = warn_outside(table, model.factors, frame)
+    with step("Predicting"):
+        found = {
+            name: model.estimate(frame, name).drop(columns="spread") for name in model.responses
+        }
+    if out:
+        for name, estimates in found.items():
+            frame = frame.join(estimates.add_prefix(f"{name}_"), lsuffix="_given")
+        write_csv(out, frame.assign(outside_range=[" ".join(names) for names in outside]))
+    predictions = [
+        {"line": line, "response": name, **record, "outside": names}
+        for name, estimates in found.items()
+        for line, record, names in zip(
+            table.lines, estimates.to_dict("records"), outside, strict=True
+        )
+    ]
+    return {"confidence": CONFIDENCE, "predictions": predictions}

@@ -1,0 +1,146 @@
+"""`archml fit`, and the end of `archml explore`: fit, score, explain, store, report and log."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from archml.design.space import Space
+from archml.infra import locations
+from archml.infra.errors import InputError
+from archml.infra.progress import step, warn
+from archml.infra.storage import check_writable, publish
+from archml.infra.tables import read_table
+from archml.infra.tracking import Run, track
+from archml.models.analysis import Analysis, analyse
+from archml.models.factors import Factor, factors_of_space, infer_factor
+from archml.models.kinds import BEST
+from archml.models.model import Model, check_size
+from archml.models.points import points_frame, training_frame, warn_outside
+from archml.models.stored import MODEL, write_model
+from archml.reports.fit import write_fit_report
+
+_METRICS = ("cv_error_percent", "test_error_percent", "coverage")
+
+
+def fit(
+    train: str, test: str | None, responses: Sequence[str], kind: str, out: str | None, seed: int
+) -> dict[str, Any]:
+    table = read_table(train)
+    names = list(dict.fromkeys(map(table.column, responses or table.columns[-1:])))
+    frame = training_frame(table, names)
+    factors = _infer_factors(frame, names)
+    check_size(train, len(frame), factors)
+    tested = None
+    if test is not None:
+        tested = points_frame(test_table := read_table(test), factors, names)
+        warn_outside(test_table, factors, tested)
+        parameters = [factor.name for factor in factors]
+        if repeats := len(tested[parameters].merge(frame[parameters].drop_duplicates())):
+            warn(f"{test}: {repeats} of its points are training points, which flatters the error.")
+    # A table may be sorted, and its first rows must be a fair sample of it.
+    shuffled = frame.sample(frac=1, random_state=seed)
+    return fit_and_report(
+        shuffled,
+        tested,
+        names,
+        out or locations.default_output("fit"),
+        kind=kind,
+        seed=seed,
+        title=Path(train).name,
+        parameters={"train": train, "test": test},
+    )
+
+
+def fit_and_report(
+    train: pd.DataFrame,
+    test: pd.DataFrame | None,
+    responses: Sequence[str],
+    out: str | Path,
+    *,
+    space: Space | None = None,
+    kind: str = BEST,
+    seed: int = 0,
+    name: str = "fit",
+    title: str = "",
+    parameters: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Returns the first response's figures, and every response's under `responses`."""
+    factors = factors_of_space(space) if space else _infer_factors(train, responses)
+    check_size(title or "The training table", len(train), factors)
+    if test is not None and test.empty:
+        raise InputError(f"{title or name}: there is no test point to score. Measure some.")
+    check_writable(out, MODEL)
+    sizes = {"training_points": len(train), "test_points": 0 if test is None else len(test)}
+    with track(name, {**(parameters or {}), **sizes, "model": kind, "seed": seed}) as run:
+        analyses = {}
+        for response in responses:
+            # The matrices are small: more threads would only wait for each other.
+            with step(f"Fitting {response}") as update, threadpool_limits(1):
+                analyses[response] = analyse(factors, train, test, response, kind, seed, update)
+        model = Model(factors, {key: each.blend for key, each in analyses.items()}, space)
+        summaries = {response: _summary(each) for response, each in analyses.items()}
+        report = Path(out, "report.html").absolute()
+        with step("Writing the model and the report"):
+            tables = _publish(out, model, analyses, sizes)
+            write_fit_report(report, title or name, sizes, summaries, analyses)
+        with step("Logging to MLflow"):
+            uri = _log(run, model, summaries, [report, *tables])
+    first = {key: value for key, value in summaries[responses[0]].items() if key != "effects"}
+    places = {"model_uri": uri, "run_id": run.id, "out": str(report.parent), "report": str(report)}
+    return {"model": kind, "response": responses[0], **first, **sizes, **places} | {
+        "responses": summaries
+    }
+
+
+def _infer_factors(train: pd.DataFrame, responses: Sequence[str]) -> list[Factor]:
+    return [infer_factor(train[name]) for name in train if name not in responses]
+
+
+def _summary(analysis: Analysis) -> dict[str, Any]:
+    scores = analysis.scores.to_dict("index")
+    return {
+        **scores[analysis.kind],
+        "baseline_error_percent": analysis.baseline_error_percent,
+        "kinds": scores,
+        "error_by_size": analysis.curve.to_dict("records"),
+        "mean": analysis.effects.mean,
+        "effects": analysis.effects.table.to_dict("records"),
+    }
+
+
+def _publish(
+    out: str | Path, model: Model, analyses: Mapping[str, Analysis], facts: Mapping[str, Any]
+) -> list[Path]:
+    tables = {
+        "scores": {name: each.scores.reset_index(names="kind") for name, each in analyses.items()},
+        "effects": {name: each.effects.table for name, each in analyses.items()},
+        "predictions": {name: each.points for name, each in analyses.items()},
+    }
+    with publish(out, MODEL) as draft:
+        draft.facts.update(facts, responses=model.responses)
+        write_model(model, draft.folder)
+        for table, parts in tables.items():
+            joined = pd.concat([part.assign(response=name) for name, part in parts.items()])
+            joined.to_parquet(draft.folder / f"{table}.parquet", index=False)
+    return sorted(draft.folder.glob("*.parquet"))
+
+
+def _log(run: Run, model: Model, summaries: Mapping[str, Any], files: Sequence[Path]) -> str:
+    first = summaries[model.responses[0]]
+    run.log_metrics({key: first[key] for key in (*_METRICS, "baseline_error_percent")})
+    for file in files:
+        run.log_file(file)
+    for response, summary in summaries.items():
+        for kind, score in summary["kinds"].items():
+            described = {"response": response, "model": kind, "recipe": score["recipe"]}
+            with track(f"{response}: {kind}", described) as child:
+                child.log_metrics({key: score[key] for key in _METRICS})
+    # The output folder may hold a study's measurements too, so the logged copy is a fresh one.
+    with tempfile.TemporaryDirectory() as scratch:
+        with publish(Path(scratch, "model"), MODEL) as draft:
+            write_model(model, draft.folder)
+        return run.log_model(Path(scratch, "model"), "archml.models.stored")

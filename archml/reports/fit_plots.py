@@ -1,0 +1,64 @@
+"""The pictures of the fit report, each from one table."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+_BLUE, _ORANGE, _GREY = "#2b6cb0", "#c9612b", "#8a94a3"
+_EFFECTS_DRAWN, _POINTS_DRAWN = 16, 1000
+
+
+def effects(table: pd.DataFrame, response: str) -> Figure:
+    shown = table.head(_EFFECTS_DRAWN).iloc[::-1]
+    figure, axes = _figure(5.5, 0.9 + 0.26 * len(shown))
+    axes.barh(
+        range(len(shown)),
+        shown.effect,
+        xerr=(shown.high - shown.low) / 2,
+        color=[_ORANGE if effect > 0 else _BLUE for effect in shown.effect],
+        tick_label=list(shown.name),
+    )
+    axes.axvline(0, color=_GREY, linewidth=0.8)
+    axes.set_xlabel(f"effect on {response}")
+    return figure
+
+
+def surface(table: pd.DataFrame, response: str) -> Figure:
+    """The parameter with more levels runs along the bottom."""
+    if len(table.columns) > len(table):
+        table = table.T
+    figure, axes = _figure(4.2, 3.1)
+    image = axes.imshow(table.T.to_numpy(), origin="lower", aspect="auto", cmap="viridis")
+    axes.set_xticks(range(len(table)), list(table.index), rotation=30, ha="right")
+    axes.set_yticks(range(len(table.columns)), list(table.columns))
+    axes.set(xlabel=table.index.name, ylabel=table.columns.name)
+    figure.colorbar(image, label=response)
+    return figure
+
+
+def agreement(points: pd.DataFrame, response: str) -> Figure:
+    shown = points.head(_POINTS_DRAWN)
+    figure, axes = _figure(4.2, 3.6)
+    if "low" in shown:
+        axes.vlines(shown.measured, shown.low, shown.high, color=_GREY, linewidth=0.6, alpha=0.6)
+    axes.plot(shown.measured, shown.predicted, ".", color=_BLUE, markersize=4)
+    ends = [shown.measured.min(), shown.measured.max()]
+    axes.plot(ends, ends, color=_ORANGE, linewidth=0.8)
+    axes.set(xlabel=f"measured {response}", ylabel="predicted")
+    return figure
+
+
+def error_by_size(curve: pd.DataFrame) -> Figure:
+    figure, axes = _figure(4.2, 3.6)
+    axes.plot(curve.points, curve.error_percent, "o-", color=_BLUE)
+    for size, error in curve.itertuples(index=False):
+        axes.annotate(f"{error:.2f}", (size, error), (4, 5), textcoords="offset points")
+    axes.set(xlabel="training points", ylabel="mean error, %", xlim=(0, None), ylim=(0, None))
+    return figure
+
+
+def _figure(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height))
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
