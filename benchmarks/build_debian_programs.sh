@@ -24,6 +24,8 @@ build_bzip2() {
 }
 
 build_gzip() {
+    # Patching disturbs the files' times, and make would then want automake.
+    find . -exec touch --date=2000-01-01 {} +
     ./configure --host=$target CFLAGS="$flags" LDFLAGS=-static
     make -C lib
     make version.h gzip

@@ -11,8 +11,8 @@ constexpr Cycle kFetchGap[] = {0, 1, 1 + kDecodeRedirectCycles, 0};
 Core::Core(const Machine& machine)
     : machine_(machine),
       slots_(machine),
-      dividers_(machine.units()),
-      float_dividers_(machine.units()),
+      dividers_{std::vector<Cycle>(machine.units())},
+      float_dividers_(dividers_),
       memory_(machine) {}
 
 void Core::Run(const Trace& trace, uint64_t weight, FunctionSample* functions) {
@@ -36,13 +36,13 @@ void Core::Time(const Trace& trace, uint64_t weight, FunctionSample* functions) 
     for (const Instruction& instruction : std::span(block.instructions, visit.length)) {
       const Passed& a_width_ago = passed_[(position - width) % kLargestWindow];
       const Passed& a_window_ago = passed_[(position - window) % kLargestWindow];
-      dispatch = std::max(dispatch, std::max(a_width_ago.dispatch, a_window_ago.commit));
-      const Cycle commit_slot = std::max(commit, a_width_ago.commit);
+      dispatch = Later(dispatch, Later(a_width_ago.dispatch, a_window_ago.commit));
+      const Cycle commit_slot = Later(commit, a_width_ago.commit);
 
       Cycle ready =
-          std::max(std::max(dispatch + 1, register_ready_[instruction.rs3]),
-                   std::max(register_ready_[instruction.rs1], register_ready_[instruction.rs2]));
-      if constexpr (kInOrder) ready = std::max(ready, issue);
+          Later(Later(dispatch + 1, register_ready_[instruction.rs3]),
+                Later(register_ready_[instruction.rs1], register_ready_[instruction.rs2]));
+      if constexpr (kInOrder) ready = Later(ready, issue);
 
       const Kind kind = instruction.kind;
       if (kind < kLoad) [[likely]] {
@@ -50,26 +50,26 @@ void Core::Time(const Trace& trace, uint64_t weight, FunctionSample* functions) 
         done = issue + kLatency[kind];
       } else if (kind == kLoad) {
         const auto stores = memory_.FindStores(access->address, instruction.mode);
-        issue = slots_.Book(std::max(ready, stores.ready), kLoad);
+        issue = slots_.Book(Later(ready, stores.ready), kLoad);
         done = memory_.Load(*access++, issue + kLatency[kLoad], issue < stores.until, dispatch);
       } else if (kind == kStore) {
         issue = slots_.Book(ready, kStore);
         const Cycle executed = issue + kLatency[kStore];
-        done = std::max(std::max(executed, commit_slot), memory_.StoreBufferFree());
+        done = Later(Later(executed, commit_slot), memory_.StoreBufferFree());
         memory_.Store(*access++, instruction.mode, executed, done, dispatch);
       } else {
-        issue = kind == kSystem ? slots_.Book(std::max(ready, commit), kind)
-                                : IssueDivision(kind, ready);
+        issue =
+            kind == kSystem ? slots_.Book(Later(ready, commit), kind) : IssueDivision(kind, ready);
         done = issue + kLatency[kind];
       }
 
       register_ready_[instruction.rd] = done;
-      commit = std::max(commit_slot, done);
+      commit = Later(commit_slot, done);
       passed_[position++ % kLargestWindow] = {dispatch + 1, commit + 1};
     }
 
     const Cycle restart = (done + kRefillCycles) & -Cycle{visit.exit == kMispredicted};
-    dispatch = std::max(dispatch + kFetchGap[visit.exit], restart);
+    dispatch = Later(dispatch + kFetchGap[visit.exit], restart);
     functions[block.function].cycles += weight * (commit - commit_before);
     functions[block.function].instructions += weight * visit.length;
   }
@@ -80,14 +80,12 @@ void Core::Time(const Trace& trace, uint64_t weight, FunctionSample* functions) 
   position_ = position;
 }
 
-// Dividers are not pipelined, and take their work in program order.
 Cycle Core::IssueDivision(Kind kind, Cycle ready) {
-  Cycle& last = kind == kDivide ? last_division_ : last_float_division_;
-  ready = std::max(ready, last);
-  Cycle& free_at = (kind == kDivide ? dividers_ : float_dividers_).Choose(ready);
-  last = slots_.Book(std::max(ready, free_at), kind);
-  free_at = last + kLatency[kind];
-  return last;
+  Dividers& dividers = kind == kDivide ? dividers_ : float_dividers_;
+  Cycle& free_at = *std::ranges::min_element(dividers.free_at);
+  dividers.last_issue = slots_.Book(Later(ready, Later(free_at, dividers.last_issue)), kind);
+  free_at = dividers.last_issue + kLatency[kind];
+  return dividers.last_issue;
 }
 
 }  // namespace archml

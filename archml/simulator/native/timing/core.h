@@ -32,6 +32,12 @@ class Core {
     Cycle dispatch = 0, commit = 0;
   };
 
+  // They are not pipelined, and take their work in program order.
+  struct Dividers {
+    std::vector<Cycle> free_at;
+    Cycle last_issue = 0;
+  };
+
   template <bool kInOrder>
   void Time(const Trace& trace, uint64_t weight, FunctionSample* functions);
   Cycle IssueDivision(Kind kind, Cycle ready);
@@ -42,8 +48,7 @@ class Core {
   std::array<Cycle, kRegisterCount> register_ready_{};
   std::array<Passed, kLargestWindow> passed_{};
   IssueSlots slots_;
-  UnitPool dividers_, float_dividers_;
-  Cycle last_division_ = 0, last_float_division_ = 0;
+  Dividers dividers_, float_dividers_;
   MemorySystem memory_;
 };
 

@@ -10,6 +10,10 @@ namespace archml {
 
 using Cycle = uint64_t;
 
+// By value: std::max takes references, and gcc then branches where it should select.
+constexpr Cycle Earlier(Cycle a, Cycle b) { return a < b ? a : b; }
+constexpr Cycle Later(Cycle a, Cycle b) { return a > b ? a : b; }
+
 // machine.py checks the values. Sizes are in bytes or entries, and latencies in cycles.
 struct Machine {
   uint32_t issue_width, predictor_size, window_size;

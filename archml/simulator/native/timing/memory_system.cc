@@ -3,8 +3,9 @@
 namespace archml {
 
 Cycle MemorySystem::Miss(uint32_t line, uint8_t traffic, Cycle cycle, Cycle now) {
-  Cycle& free_at = miss_registers_.Choose(cycle);
-  return free_at = ReadL2(line, traffic, std::max(cycle, free_at), now);
+  const Cycle arrival = ReadL2(line, traffic, miss_registers_.Grant(cycle, now), now);
+  miss_registers_.Hold(cycle, arrival);
+  return arrival;
 }
 
 // Both latencies include their bus, so with no other traffic a miss costs just their sum.

@@ -33,7 +33,7 @@ class MemorySystem {
       return Forwarding{stored.ready & found, (stored.ready + stored.buffered_for) & found};
     };
     const Forwarding first = find(address / 4), last = find((address + size - 1) / 4);
-    return {std::max(first.ready, last.ready), std::min(first.until, last.until)};
+    return {Later(first.ready, last.ready), Earlier(first.until, last.until)};
   }
 
   // When the value can be used, for a load that has its address at `cycle`.
@@ -49,7 +49,7 @@ class MemorySystem {
   // A store asks for its line as it commits. Stores then leave the buffer in order, one a cycle.
   void Store(Access access, uint32_t size, Cycle ready, Cycle commit, Cycle now) {
     const Cycle arrival = LineArrival(access, commit + machine_.l1d_latency, now);
-    last_drained_ = drained_[stores_++ % kStoreBufferSize] = std::max(arrival, last_drained_ + 1);
+    last_drained_ = drained_[stores_++ % kStoreBufferSize] = Later(arrival, last_drained_ + 1);
     for (const uint32_t word : {access.address / 4, (access.address + size - 1) / 4}) {
       stored_[word % stored_.size()] = {word, uint32_t(last_drained_ - ready), ready};
     }
@@ -68,10 +68,10 @@ class MemorySystem {
     Cycle arrival = looked_up;
     if ((fill.line == line) & (fill.arrival > looked_up)) [[unlikely]] {
       // An access that comes before the miss in time would itself have started the fill.
-      arrival = fill.arrival = std::min(fill.arrival, looked_up + fill.duration);
+      arrival = fill.arrival = Earlier(fill.arrival, looked_up + fill.duration);
     }
     if (access.traffic) [[unlikely]] {
-      arrival = std::max(arrival, Miss(line, access.traffic, looked_up, now));
+      arrival = Later(arrival, Miss(line, access.traffic, looked_up, now));
       fill = {line, uint32_t(arrival - looked_up), arrival};
     }
     return arrival;
@@ -88,7 +88,7 @@ class MemorySystem {
   std::array<Cycle, kStoreBufferSize> drained_{};
   std::array<StoredWord, 1024> stored_{};
   std::array<Fill, 1 << kFillBits> fills_{};
-  UnitPool miss_registers_{kMissRegisters};
+  MissRegisters miss_registers_;
   Calendar l2_bus_, memory_bus_;
   std::array<Calendar, kDramBanks> banks_;
 };

@@ -27,10 +27,9 @@ class IssueSlots {
     for (;; ++cycle) {
       uint64_t& entry = cycles_[cycle % cycles_.size()];
       const uint64_t fresh = cycle << kCounterBits | empty_;
-      // A select by arithmetic: the host cannot predict whether a cycle has been booked before.
-      const uint64_t difference = entry ^ fresh;
-      const uint64_t same_cycle = -uint64_t{difference < uint64_t{1} << kCounterBits};
-      const uint64_t booked = (fresh ^ (difference & same_cycle)) + kDemand[kind];
+      // The later of the two, by arithmetic: the host cannot predict which it is.
+      const int64_t ahead = entry - fresh;
+      const uint64_t booked = fresh + (ahead & ~(ahead >> 63)) + kDemand[kind];
       if (booked & kCarries) [[unlikely]]
         continue;
       entry = booked;
@@ -60,53 +59,64 @@ class IssueSlots {
   std::array<uint64_t, 1024> cycles_;
 };
 
-// Like units that are each held for a while: miss registers, dividers.
-class UnitPool {
+// The registers that track L1D misses, granted in the order of the requests' cycles.
+class MissRegisters {
  public:
-  explicit UnitPool(uint32_t count) : free_at_(count) {}
+  // When a request at `cycle` gets a register. No request will ever be for before `now`.
+  Cycle Grant(Cycle cycle, Cycle now) {
+    if (held_.size() < kMissRegisters) return cycle;
+    std::erase_if(held_, [now](const Held& held) { return held.until <= now; });
+    uint32_t ahead = 0;
+    for (auto held = held_.rbegin(); held != held_.rend() && held->until > cycle; ++held) {
+      if ((ahead += held->requested <= cycle) == kMissRegisters) return held->until;
+    }
+    return cycle;
+  }
 
-  // When a unit is free for a request at `cycle`; the caller moves this on to when it is done.
-  // Of the units free by then it is the last to become so, which spares the others for requests
-  // that are later in the program but earlier in time.
-  Cycle& Choose(Cycle cycle) {
-    // Free units rank by idle time, and below all busy ones, which rank by their wait.
-    const auto rank = [cycle](Cycle free_at) {
-      return free_at <= cycle ? cycle - free_at : free_at;
-    };
-    return *std::ranges::min_element(free_at_, {}, rank);
+  void Hold(Cycle requested, Cycle until) {
+    auto place = held_.end();
+    while (place != held_.begin() && place[-1].until > until) --place;
+    held_.insert(place, {requested, until});
   }
 
  private:
-  std::vector<Cycle> free_at_;
+  struct Held {
+    Cycle requested, until;
+  };
+  std::vector<Held> held_;  // By `until`.
 };
 
-// A bus or a DRAM bank: the disjoint intervals in which it is busy, in order.
+// A bus or a DRAM bank, which serves requests in the order of their cycles.
 class Calendar {
  public:
-  // Returns the first free cycle from `earliest`. If the gap there is too short, the later work
-  // moves back, so no bandwidth is lost or made up. No request will ever be earlier than `now`.
-  Cycle Book(Cycle earliest, Cycle length, Cycle now) {
-    if (!busy_.empty() && busy_.front().end <= now) {
-      std::erase_if(busy_, [now](const Interval& interval) { return interval.end <= now; });
+  // Returns when service starts. Bookings for later cycles move back if need be: their instructions
+  // are already timed, but no bandwidth is made up. No request will ever be for before `now`.
+  Cycle Book(Cycle cycle, Cycle length, Cycle now) {
+    if (++booked_ % kBookingsPerTidying == 0) {
+      std::erase_if(bookings_, [now](const Booking& booking) { return booking.end <= now; });
     }
-    auto after = busy_.end();
-    while (after != busy_.begin() && after[-1].start > earliest) --after;
-    const bool queues = after != busy_.begin() && after[-1].end >= earliest;
-    const auto booked = queues ? after - 1 : busy_.insert(after, {earliest, earliest});
-    const Cycle start = booked->end;
-    booked->end += length;
-    while (booked + 1 != busy_.end() && booked[1].start <= booked->end) {
-      booked->end += booked[1].end - booked[1].start;
-      busy_.erase(booked + 1);
+    size_t place = bookings_.size();
+    bookings_.emplace_back();
+    for (; place > 0 && bookings_[place - 1].cycle > cycle; --place) {
+      bookings_[place] = bookings_[place - 1];
+    }
+    const Cycle start = Later(cycle, place ? bookings_[place - 1].end : 0);
+    bookings_[place] = {cycle, length, start + length};
+    for (++place; place < bookings_.size(); ++place) {
+      Booking& later = bookings_[place];
+      later.end = Later(later.end, bookings_[place - 1].end + later.length);
     }
     return start;
   }
 
  private:
-  struct Interval {
-    Cycle start, end;
+  struct Booking {
+    Cycle cycle, length, end;
   };
-  std::vector<Interval> busy_;
+  static constexpr uint32_t kBookingsPerTidying = 32;
+
+  uint32_t booked_ = 0;
+  std::vector<Booking> bookings_;
 };
 
 }  // namespace archml

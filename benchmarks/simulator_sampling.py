@@ -1,0 +1,93 @@
+"""Sampled against full simulation, on 40 pairs of program and machine of two billion instructions.
+
+    python benchmarks/simulator_sampling.py FOLDER
+
+FOLDER is what build_debian_programs.sh filled. Each finished run is kept there, so a stopped
+benchmark resumes.
+"""
+
+import argparse
+import json
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from simulator_workloads import DEBIAN, workload
+
+from archml.infra.storage import write_atomically
+from archml.simulator import MACHINES, TIMING_MODEL_VERSION, Limits, simulate
+
+INSTRUCTIONS = 2_000_000_000
+EMBEDDED = """
+    avl_tree big_integer conjugate_gradient crc32 edit_distance fft game_of_life garbage_collector
+    huffman json_parser lu_solve lz77 sha256 spanning_tree suffix_array word_trie
+"""
+PAIRS = [
+    (program, list(MACHINES)[(index + turn) % len(MACHINES)])
+    for index, program in enumerate([*EMBEDDED.split(), *DEBIAN])
+    for turn in range(2)
+]
+
+
+def measure(folder: Path, program: str, machine: str, sampled: bool) -> dict[str, float]:
+    work = workload(program, folder)
+    started = time.process_time()
+    result = simulate(
+        work.binary,
+        work.args,
+        stdin=work.stdin,
+        machine=MACHINES[machine],
+        sampled=sampled,
+        limits=Limits(instructions=INSTRUCTIONS),
+    )
+    if result.instructions < INSTRUCTIONS:
+        raise SystemExit(f"{program} ended after {result.instructions} instructions: {result}")
+    return {
+        "cycles": result.cycles,
+        "half_width": result.cycles_interval[1] - result.cycles,
+        "detailed_share": result.detailed_instructions / result.instructions,
+        "cpu_seconds": time.process_time() - started,
+        "host_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "guest_mb": result.peak_memory / 2**20,
+    }
+
+
+def stored(folder: Path, program: str, machine: str, sampled: bool) -> dict[str, float]:
+    mode = "sampled" if sampled else "full"
+    path = folder / f"sampling-{TIMING_MODEL_VERSION}" / f"{program}-{machine}-{mode}.json"
+    if not path.exists():
+        # A process for each run, so that its peak memory is that run's.
+        with ProcessPoolExecutor(1) as fresh:
+            figures = fresh.submit(measure, folder, program, machine, sampled).result()
+        path.parent.mkdir(exist_ok=True)
+        write_atomically(path, json.dumps(figures).encode())
+    return json.loads(path.read_text())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    full_runs = [stored(folder, *pair, sampled=False) for pair in PAIRS]
+
+    print(f"{'program':20}{'machine':13}{'CPI':>6}{'error':>9}{'interval':>10}{'in detail':>11}")
+    errors, passed, covered = [], 0, 0
+    for (program, machine), full in zip(PAIRS, full_runs, strict=True):
+        run = stored(folder, program, machine, sampled=True)
+        error, interval = run["cycles"] / full["cycles"] - 1, run["half_width"] / full["cycles"]
+        errors.append(abs(error))
+        passed += abs(error) <= 0.01 and run["detailed_share"] < 0.1
+        covered += abs(error) <= interval
+        print(
+            f"{program:20}{machine:13}{full['cycles'] / INSTRUCTIONS:6.2f}{error:+9.3%}"
+            f"{interval:10.3%}{run['detailed_share']:11.1%}",
+            flush=True,
+        )
+    print(f"Within 1%, with under a tenth in detail: {passed} of {len(PAIRS)}")
+    print(f"Within their own interval: {covered} of {len(PAIRS)}")
+    print(f"Mean error {sum(errors) / len(errors):.3%}, largest {max(errors):.3%}")
+
+
+if __name__ == "__main__":
+    main()

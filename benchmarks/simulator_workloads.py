@@ -1,0 +1,79 @@
+"""Runs of a chosen length for the simulator's benchmarks: Debian's programs and the embedded ones.
+
+The folder is the one that build_debian_programs.sh filled. Inputs are made there, from a seed.
+"""
+
+import random
+import subprocess
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+
+from archml.examples import PROGRAMS
+
+DEBIAN = ("bzip2", "gzip", "lua", "sqlite3")
+
+LUA = """
+local function tree(depth)
+  if depth == 0 then return {} end
+  return {tree(depth - 1), tree(depth - 1)}
+end
+local function size(t) return t[1] and 1 + size(t[1]) + size(t[2]) or 1 end
+math.randomseed(7)
+for round = 1, ROUNDS do
+  local words, counts, sum = {}, {}, 0
+  for i = 1, 6000 do words[i] = string.format("%x-%d", math.random(5000), i % 7) end
+  table.sort(words)
+  for word in table.concat(words, " "):gmatch("%x+") do counts[word] = (counts[word] or 0) + 1 end
+  for i = 1, 30000 do sum = sum + math.sin(i * round) / math.sqrt(i) end
+  print(round, size(tree(13)), words[100], counts["ff"], string.format("%.17g", sum))
+end
+"""
+
+SQL = """
+CREATE TABLE orders(id INTEGER PRIMARY KEY, customer INTEGER, item TEXT, price REAL);
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ROUNDS * 2500)
+INSERT INTO orders SELECT i, i * 7919 % 5003, printf('item %x', i * 104729 % 65521), i % 977 / 7.0
+FROM n;
+CREATE INDEX by_item ON orders(item);
+SELECT customer, count(*), sum(price) FROM orders GROUP BY customer ORDER BY 3 DESC, 1 LIMIT 5;
+SELECT count(*), avg(a.price - b.price) FROM orders a JOIN orders b USING (item);
+UPDATE orders SET price = price * 1.1 WHERE item LIKE '%a%';
+DELETE FROM orders WHERE customer % 3 = 0;
+SELECT count(*), total(price), max(item) FROM orders;
+PRAGMA integrity_check;
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    binary: Path
+    args: list[str]
+    stdin: bytes = b""
+
+
+def workload(name: str, folder: Path, size: int = 2000) -> Workload:
+    """Work grows with `size`. At 2000 a run passes two billion instructions."""
+    binary, rounds = folder / "bin" / name, str(max(size // 40, 1))
+    if name in ("bzip2", "gzip"):
+        text = _text(folder / f"text-{size}.txt", words=size * 1500)
+        return Workload(binary, ["-c"], stdin=text.read_bytes())
+    if name == "lua":
+        return Workload(binary, ["-"], stdin=LUA.replace("ROUNDS", rounds).encode())
+    if name == "sqlite3":
+        return Workload(binary, [], stdin=SQL.replace("ROUNDS", rounds).encode())
+    if not binary.exists():
+        compiler = ["riscv64-linux-gnu-gcc", "-O2", "-static"]
+        subprocess.run([*compiler, PROGRAMS / f"{name}.c", "-o", binary, "-lm"], check=True)
+    return Workload(binary, [str(size)])
+
+
+def _text(path: Path, words: int) -> Path:
+    """Made-up words with Zipf's frequencies, which compress about as well as prose."""
+    if not path.exists():
+        rng = random.Random(1)
+        letters = "eeeeetttaaaooiinnsshhrrdlcumwfgypbvk"
+        vocabulary = ["".join(rng.choices(letters, k=rng.randint(2, 9))) for _ in range(20_000)]
+        weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
+        path.write_text(" ".join(rng.choices(vocabulary, cum_weights=weights, k=words)))
+    return path

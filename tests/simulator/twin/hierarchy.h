@@ -1,0 +1,137 @@
+// The twin's memory: misses move from stage to stage, first come, first served, a cycle at a time.
+#pragma once
+
+#include <memory>
+
+#include "tables.h"
+
+constexpr Cycle kNever = ~Cycle{0};
+
+struct Miss {
+  uint32_t line;
+  bool from_memory, takes_register, writes_l2 = false;
+  std::vector<uint32_t> memory_writes = {};
+  std::shared_ptr<Miss> earlier = {};  // The same line's previous miss.
+  bool started = false;
+  Cycle arrival = kNever;
+
+  Cycle Arrival() const { return std::max(arrival, earlier ? earlier->arrival : 0); }
+};
+
+class Hierarchy {
+ public:
+  explicit Hierarchy(const Machine& machine)
+      : l1i(machine.l1i_size, kL1iAssoc),
+        l1d(machine.l1d_size, machine.l1d_assoc),
+        l2(machine.l2_size, machine.l2_assoc),
+        machine_(machine) {}
+
+  std::shared_ptr<Miss> LookUpCode(uint32_t line) {
+    const bool hit = l1i.Find(line);
+    l1i.Use(line, false);
+    return hit ? nullptr : AskL2(line, false);
+  }
+
+  // The miss that brought the line in, whether this access caused it or an older one did.
+  std::shared_ptr<Miss> LookUpData(uint32_t line, bool write) {
+    const bool hit = l1d.Find(line);
+    const auto victim = l1d.Use(line, write);
+    if (hit) return last_miss_[line];
+    const auto miss = AskL2(line, true);
+    if (victim) {
+      miss->writes_l2 = true;
+      if (l2.Find(*victim)) {
+        l2.Find(*victim)->dirty = true;
+      } else {
+        miss->memory_writes.push_back(*victim);
+      }
+    }
+    miss->earlier = last_miss_[line];
+    return last_miss_[line] = miss;
+  }
+
+  void Start(const std::shared_ptr<Miss>& miss, Cycle cycle) {
+    if (!miss || miss->started) return;
+    miss->started = true;
+    Send({miss->takes_register ? kRegister : kL2Bus, cycle, miss->line, miss});
+    Start(miss->earlier, cycle);
+  }
+
+  void Step(Cycle now) {
+    for (auto at = messages_.begin(); at != messages_.end() && at->first <= now;) {
+      at = Advance(at->second, now) ? messages_.erase(at) : std::next(at);
+    }
+  }
+
+  LruCache l1i, l1d, l2;
+
+ private:
+  enum Stage { kRegister, kL2Bus, kBankRead, kBusRead, kBusWrite, kBankWrite };
+  struct Message {
+    Stage stage;
+    Cycle due;
+    uint32_t line;
+    std::shared_ptr<Miss> miss;
+  };
+
+  std::shared_ptr<Miss> AskL2(uint32_t line, bool takes_register) {
+    auto miss = std::make_shared<Miss>(line, !l2.Find(line), takes_register);
+    if (const auto victim = l2.Use(line, false)) miss->memory_writes.push_back(*victim);
+    return miss;
+  }
+
+  void Send(const Message& message) { messages_.emplace(message.due, message); }
+
+  static bool Take(Cycle& free_at, Cycle now, Cycle duration) {
+    if (free_at > now) return false;
+    free_at = now + duration;
+    return true;
+  }
+
+  void Arrive(Miss& miss, Cycle cycle) {
+    miss.arrival = cycle;
+    for (const uint32_t line : miss.memory_writes) Send({kBusWrite, cycle, line, nullptr});
+  }
+
+  // Returns whether the stage's resource was free.
+  bool Advance(const Message& message, Cycle now) {
+    const auto& [stage, due, line, miss] = message;
+    Cycle& bank = bank_free_[line % kDramBanks];
+    switch (stage) {
+      case kRegister:
+        std::erase_if(registers_, [&](const auto& held) { return held->arrival <= now; });
+        if (registers_.size() == kMissRegisters) return false;
+        registers_.push_back(miss);
+        Send({kL2Bus, now, line, miss});
+        return true;
+      case kL2Bus:
+        if (!Take(l2_bus_free_, now, kL2BusCycles * (1 + miss->writes_l2))) return false;
+        if (miss->from_memory) {
+          Send({kBankRead, now + machine_.l2_latency, line, miss});
+        } else {
+          Arrive(*miss, now + machine_.l2_latency);
+        }
+        return true;
+      case kBankRead:
+        if (!Take(bank, now, machine_.memory_latency / 2)) return false;
+        Send({kBusRead, now + machine_.memory_latency - kMemoryBusCycles, line, miss});
+        return true;
+      case kBusRead:
+        if (!Take(memory_bus_free_, now, kMemoryBusCycles)) return false;
+        Arrive(*miss, memory_bus_free_);
+        return true;
+      case kBusWrite:
+        if (!Take(memory_bus_free_, now, kMemoryBusCycles)) return false;
+        Send({kBankWrite, memory_bus_free_, line, nullptr});
+        return true;
+      default:
+        return Take(bank, now, machine_.memory_latency / 2);
+    }
+  }
+
+  Machine machine_;
+  std::map<uint32_t, std::shared_ptr<Miss>> last_miss_;
+  std::multimap<Cycle, Message> messages_;
+  std::vector<std::shared_ptr<Miss>> registers_;
+  Cycle l2_bus_free_ = 0, memory_bus_free_ = 0, bank_free_[kDramBanks] = {};
+};
