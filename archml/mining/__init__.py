@@ -1,0 +1,1 @@
+"""Graphs to frequent patterns, and patterns to sparse features."""

@@ -1,0 +1,63 @@
+"""Mines a corpus that fits in a worker, by sharing out the patterns.
+
+Each task holds all the graphs and grows some open patterns, depth first. Nobody knows beforehand
+which patterns have large families, so a round lasts a set time, and what is still open then is
+dealt out afresh.
+"""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from archml.mining import tree
+from archml.mining.corpus import Corpus
+from archml.mining.search import Frequent, OnProgress, Overflow, Query
+from archml.mining.shard import Growth, Shard
+
+# The first round has one task, since one pattern is open. Most searches end in it.
+FIRST_ROUND_SECONDS = 1.5
+ROUND_SECONDS = 10.0
+
+
+def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Overflow:
+    found = Frequent(tree.empty(), np.array([corpus.graphs]))
+    still_open = np.array([0])
+    started = time.monotonic()
+    while len(still_open):
+        hands = min(corpus.tasks, len(still_open))
+        shares = [tree.ancestry(found.tree, still_open[hand::hands]) for hand in range(hands)]
+        elapsed = time.monotonic() - started
+        seconds = FIRST_ROUND_SECONDS if len(found.tree) == 1 else max(ROUND_SECONDS, elapsed / 4)
+        room = replace(query, max_patterns=query.max_patterns + 1 - len(found.tree))
+        growths = corpus.on_whole(
+            partial(_grow_share, room, seconds), [tree.take(found.tree, rows) for rows in shares]
+        )
+        if overflow := next((each.overflow for each in growths if each.overflow), None):
+            return overflow
+        found, still_open = _graft(found, shares, growths)
+        if len(found.tree) - 1 > query.max_patterns:
+            return Overflow(too_large=False)
+        on_progress(len(found.tree) - 1, int(tree.edge_counts(found.tree).max()))
+    return found
+
+
+def _grow_share(query: Query, seconds: float, graphs: pa.Table, share: np.ndarray) -> Growth:
+    return Shard(graphs, query.directed).grow(share, query, seconds)
+
+
+def _graft(
+    found: Frequent, shares: list[np.ndarray], growths: list[Growth]
+) -> tuple[Frequent, np.ndarray]:
+    """The tree with every task's new rows, and its open rows by falling support."""
+    rows, still_open = [found.tree], []
+    for share, growth in zip(shares, growths, strict=True):
+        numbers = np.concatenate([share, sum(map(len, rows)) + np.arange(len(growth.rows))])
+        growth.rows[:, tree.PARENT] = numbers[growth.rows[:, tree.PARENT]]
+        rows.append(growth.rows)
+        still_open.append(numbers[growth.open])
+    supports = np.concatenate([found.supports, *(growth.supports for growth in growths)])
+    opened = np.concatenate(still_open)
+    return Frequent(np.concatenate(rows), supports), opened[np.argsort(-supports[opened])]

@@ -1,0 +1,73 @@
+"""When the patterns would not fit: which support, or which number of edges, would do."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from archml.infra.errors import InputError
+from archml.mining import _native, tree
+from archml.mining.search import Overflow, Query
+from archml.mining.settings import format_support
+from archml.mining.shard import Shard, node_counts
+
+# A trial is given up after about a second, or a few on a large corpus. Counting the kernel's
+# steps, not the time, gives the same advice on every machine.
+_TRIAL_WORK, _TRIAL_WORK_PER_NODE = 30_000_000, 200
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Each was tried and fits, with the other setting as it was. None if no value does."""
+
+    count_needed: int | None
+    max_edges: int | None
+
+
+class TooManyPatterns(InputError):
+    """`count_needed` is the least count that was seen to fit, and `max_edges` the most edges."""
+
+    def __init__(self, query: Query, graphs: int, overflow: Overflow, advice: Advice) -> None:
+        self.count_needed, self.max_edges = advice.count_needed, advice.max_edges
+        remedies = []
+        if advice.count_needed:
+            remedies.append(f"--min-support {format_support(advice.count_needed, graphs)}")
+        if advice.max_edges:
+            remedies.append(f"--max-edges {advice.max_edges}")
+        super().__init__(
+            f"With {query.needed:,} of {graphs:,} graphs needed, {overflow.describe(query)}. "
+            + ("" if advice.count_needed else "No higher support was found to fit. ")
+            + (f"{' or '.join(remedies)} would do." if remedies else "Raise --max-patterns.")
+        )
+
+
+def advise(query: Query, graphs: int, fits: Callable[[Query], bool]) -> Advice:
+    """Bisects each setting: the count to within a twentieth, and the edges exactly."""
+    too_low, enough = query.needed, graphs + 1
+    while enough - too_low > max(1, too_low // 20):
+        middle = max(too_low + 1, math.isqrt(too_low * enough))
+        if fits(replace(query, needed=middle)):
+            enough = middle
+        else:
+            too_low = middle
+
+    few, too_many = 0, min(query.max_edges, _native.MAX_EDGES)
+    while too_many - few > 1:
+        middle = min(2 * few + 1, (few + too_many) // 2)
+        if fits(replace(query, max_edges=middle)):
+            few = middle
+        else:
+            too_many = middle
+    return Advice(enough if enough <= graphs else None, few or None)
+
+
+def advise_in_one_task(graphs: pa.Table, query: Query) -> Advice:
+    shard = Shard(graphs, query.directed)
+    work = _TRIAL_WORK + _TRIAL_WORK_PER_NODE * int(node_counts(graphs).sum())
+
+    def fits(trial: Query) -> bool:
+        growth = shard.grow(tree.empty(), trial, work=work)
+        return not growth.overflow and not len(growth.open)
+
+    return advise(query, len(graphs), fits)

@@ -1,0 +1,60 @@
+// Where a pattern occurs, without listing every embedding.
+//
+// A row is one real embedding, in which each node is either fixed or loose. It stands for all the
+// embeddings that agree with it on the fixed nodes, up to swaps of twin vertices. Most rows have no
+// loose node and are gSpan's plain embeddings. At a `switch`, one row fixes the hub and stands for
+// every choice of branches, with one such choice as its witness. A row always fixes some node.
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "pattern.h"
+#include "shard.h"
+
+namespace archml::mining {
+
+// Set on a loose node's vertex, and on the graph of a row that has one.
+constexpr uint32_t kLoose = 1u << 31;
+
+inline bool is_loose(uint32_t word) { return word & kLoose; }
+inline uint32_t plain(uint32_t word) { return word & ~kLoose; }
+
+// Rows in the order of their graphs. A row is its graph, and then a vertex for each node.
+class Embeddings {
+ public:
+  void reset(int nodes, size_t most_rows) {
+    width_ = nodes + 1;
+    size_ = 0;
+    if (most_rows * width_ > capacity_) {
+      capacity_ = most_rows * width_;
+      words_ = std::make_unique_for_overwrite<uint32_t[]>(capacity_);
+    }
+  }
+  size_t size() const { return size_; }
+  int nodes() const { return width_ - 1; }
+  void resize(size_t rows) { size_ = rows; }
+
+  uint32_t* row(size_t index) { return words_.get() + index * width_; }
+  uint32_t graph(size_t index) const { return plain(words_[index * width_]); }
+
+ private:
+  std::unique_ptr<uint32_t[]> words_;
+  size_t capacity_ = 0, size_ = 0, width_ = 1;
+};
+
+// Each vertex as an embedding of the empty code.
+void embed_single_nodes(const Shard& shard, Embeddings& rows);
+
+// Replaces the rows from `first` on, all of one graph, by fewer and looser ones where they crowd
+// around one vertex.
+class RowMerger {
+ public:
+  void merge(const Pattern& pattern, Embeddings& rows, size_t first);
+
+ private:
+  std::vector<std::pair<uint64_t, uint32_t>> by_pivot_;
+  std::vector<uint32_t> kept_;
+};
+
+}  // namespace archml::mining

@@ -1,0 +1,16 @@
+// Questions about patterns alone, which need no graphs.
+#pragma once
+
+#include "tree.h"
+
+namespace archml::mining {
+
+// For each row: whether its code is minimal.
+std::vector<uint8_t> minimal_rows(const Tree& tree, bool directed);
+
+// For each row: whether no pattern of the tree has one more edge and the same support. The tree
+// holds minimal codes, and every connected part of each.
+std::vector<uint8_t> closed_rows(const Tree& tree, std::span<const int64_t> supports,
+                                 bool directed);
+
+}  // namespace archml::mining

@@ -1,0 +1,202 @@
+#include "shard.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "hashing.h"
+
+namespace archml::mining {
+namespace {
+
+constexpr Kind kIgnored = UINT32_MAX;
+
+struct RowView {
+  std::span<const int32_t> labels, sources, targets, edge_labels;
+
+  RowView(const GraphColumns& columns, size_t row) {
+    const auto cut = [row](auto values, auto offsets) {
+      return values.subspan(offsets[row], offsets[row + 1] - offsets[row]);
+    };
+    labels = cut(columns.labels, columns.node_offsets);
+    sources = cut(columns.sources, columns.edge_offsets);
+    targets = cut(columns.targets, columns.edge_offsets);
+    edge_labels = cut(columns.edge_labels, columns.edge_offsets);
+  }
+  auto parts() const { return std::array{labels, sources, targets, edge_labels}; }
+};
+
+struct KeyHash {
+  size_t operator()(const KindKey& key) const {
+    return mix(mix(key.from_label, key.direction), uint64_t(key.to_label) << 32 ^ key.edge_label);
+  }
+};
+
+}  // namespace
+
+// One graph's edges at both their ends, sorted by kind and target, without repeats.
+class Shard::Adjacency {
+ public:
+  using Arc = uint64_t;
+  static Kind kind(Arc arc) { return arc >> 32; }
+  static Vertex target(Arc arc) { return static_cast<Vertex>(arc); }
+
+  void load(const RowView& row, const Kind* edge_kinds, const Kinds& kinds) {
+    begins_.assign(row.labels.size() + 1, 0);
+    for (size_t i = 0; i < row.sources.size(); ++i) {
+      ++begins_[row.sources[i] + 1], ++begins_[row.targets[i] + 1];
+    }
+    std::partial_sum(begins_.begin(), begins_.end(), begins_.begin());
+    ends_.assign(begins_.begin(), begins_.end() - 1);
+    arcs_.resize(begins_.back());
+    for (size_t i = 0; i < row.sources.size(); ++i) {
+      if (edge_kinds[i] == kIgnored) continue;
+      arcs_[ends_[row.sources[i]]++] = Arc{edge_kinds[i]} << 32 | row.targets[i];
+      arcs_[ends_[row.targets[i]]++] = Arc{kinds.reverse(edge_kinds[i])} << 32 | row.sources[i];
+    }
+    for (size_t node = 0; node < size(); ++node) {
+      const auto own = arcs(node);
+      std::sort(own.begin(), own.end());
+      ends_[node] -= own.end() - std::unique(own.begin(), own.end());
+    }
+  }
+
+  size_t size() const { return ends_.size(); }
+  std::span<Arc> arcs(size_t node) {
+    return {arcs_.data() + begins_[node], arcs_.data() + ends_[node]};
+  }
+  std::span<const Arc> arcs(size_t node) const {
+    return {arcs_.data() + begins_[node], arcs_.data() + ends_[node]};
+  }
+
+ private:
+  std::vector<uint32_t> begins_, ends_;
+  std::vector<Arc> arcs_;
+};
+
+Shard::Shard(const GraphColumns& columns, bool directed) {
+  merge_identical(columns);
+  const std::vector<Kind> edge_kinds = number_kinds(columns, directed);
+  const size_t vertices = graphs_.empty() ? 0 : graphs_.back().end;
+  twins_.resize(vertices);
+  heads_.reserve(vertices + 1);
+  signatures_.reserve(vertices);
+  runs_.reserve(2 * edge_kinds.size() + 2);
+  Adjacency adjacency;
+  const Kind* next_kind = edge_kinds.data();
+  for (const Graph& graph : graphs_) {
+    const RowView row(columns, graph.row);
+    adjacency.load(row, next_kind, kinds_);
+    next_kind += row.sources.size();
+    find_twins(adjacency, graph.first);
+    append(adjacency, graph.first);
+  }
+  heads_.push_back({static_cast<uint32_t>(runs_.size()), 0});
+}
+
+void Shard::merge_identical(const GraphColumns& columns) {
+  const size_t rows = columns.node_offsets.size() - 1;
+  FirstSeen seen(rows);
+  Vertex vertices = 0;
+  for (uint32_t row = 0; row < rows; ++row) {
+    const auto parts = RowView(columns, row).parts();
+    uint64_t hash = 0;
+    for (const auto part : parts) hash = std::accumulate(part.begin(), part.end(), hash, mix);
+    const uint32_t first = seen.first(row, hash, [&](uint32_t other) {
+      return std::ranges::equal(parts, RowView(columns, other).parts(), std::ranges::equal);
+    });
+    graph_of_row_.push_back(first == row ? graphs_.size() : graph_of_row_[first]);
+    if (first == row) {
+      graphs_.push_back({vertices, static_cast<Vertex>(vertices + parts[0].size()), 0, row});
+      vertices = graphs_.back().end;
+      largest_graph_ = std::max(largest_graph_, parts[0].size());
+    }
+    ++graphs_[graph_of_row_[row]].weight;
+  }
+}
+
+// Returns the kind of every edge of the distinct graphs, as its source sees it.
+std::vector<Kind> Shard::number_kinds(const GraphColumns& columns, bool directed) {
+  std::unordered_map<KindKey, Kind, KeyHash> numbers;
+  std::vector<Kinds::Tally> tallies;
+  const auto number = [&](const KindKey& key) {
+    const auto [entry, is_new] = numbers.try_emplace(key, tallies.size());
+    if (is_new) tallies.push_back({key, 0});
+    return entry->second;
+  };
+  std::vector<Kind> edge_kinds;
+  for (const Graph& graph : graphs_) {
+    const RowView row(columns, graph.row);
+    for (size_t i = 0; i < row.sources.size(); ++i) {
+      const size_t source = row.sources[i], target = row.targets[i];
+      if (std::max(source, target) >= row.labels.size()) {
+        throw std::invalid_argument("an edge leads to a missing node");
+      }
+      if (source == target && (!directed || row.labels.size() == 1)) {
+        edge_kinds.push_back(kIgnored);
+        continue;
+      }
+      edge_kinds.push_back(number({row.labels[source], row.labels[target], row.edge_labels[i],
+                                   source == target ? kLoop : kOut}));
+      ++tallies[edge_kinds.back()].edges;
+    }
+  }
+  for (const Kinds::Tally& tally : std::vector(tallies)) {
+    const Kind reverse = number(tally.key.reversed(directed));
+    tallies[reverse].edges += tally.edges;
+  }
+  kinds_ = Kinds(tallies, directed);
+  std::vector<Kind> in_order;
+  for (const Kinds::Tally& tally : tallies) in_order.push_back(*kinds_.find(tally.key));
+  for (Kind& kind : edge_kinds) {
+    if (kind != kIgnored) kind = in_order[kind];
+  }
+  return edge_kinds;
+}
+
+void Shard::find_twins(const Adjacency& adjacency, Vertex first) {
+  FirstSeen seen(adjacency.size());
+  for (uint32_t node = adjacency.size(); node-- > 0;) {
+    const auto arcs = adjacency.arcs(node);
+    const uint64_t hash = std::accumulate(arcs.begin(), arcs.end(), uint64_t{0}, mix);
+    const Vertex leader = first + seen.first(node, hash, [&](uint32_t other) {
+      return std::ranges::equal(arcs, adjacency.arcs(other));
+    });
+    // The leader is the last of its twins. Until the loop ends, it counts them.
+    twins_[first + node] = {leader, twins_[leader].left + 1};
+    twins_[leader].left = twins_[first + node].left;
+  }
+  for (Vertex vertex = first; vertex < first + adjacency.size(); ++vertex) {
+    if (twins_[vertex].leader == vertex) twins_[vertex].left = 1;
+  }
+}
+
+void Shard::append(Adjacency& adjacency, Vertex first) {
+  for (size_t node = 0; node < adjacency.size(); ++node) {
+    Head head = {static_cast<uint32_t>(runs_.size()), 0};
+    Signature signature;
+    const auto arcs = adjacency.arcs(node);
+    for (auto arc = arcs.begin(); arc != arcs.end();) {
+      const Kind kind = Adjacency::kind(*arc);
+      const uint32_t start = targets_.size();
+      for (; arc != arcs.end() && Adjacency::kind(*arc) == kind; ++arc) {
+        targets_.push_back(first + Adjacency::target(*arc));
+      }
+      const auto run = std::span(targets_).subspan(start);
+      if (run.size() > 2) {
+        std::ranges::sort(run, {}, [&](Vertex v) { return std::pair(twins_[v].leader, v); });
+      }
+      runs_.push_back({kind, static_cast<uint32_t>(run.size()), run.size() == 1 ? run[0] : start});
+      if (run.size() == 1) targets_.pop_back();
+      head.bits |= kinds_.bit(kind);
+      const int lane = kinds_.lane(kind);
+      signature.counts[lane] = std::min<size_t>(UINT8_MAX, signature.counts[lane] + run.size());
+    }
+    heads_.push_back(head);
+    signatures_.push_back(signature);
+  }
+}
+
+}  // namespace archml::mining

@@ -1,0 +1,122 @@
+// The graphs that one task works on, laid out for searching.
+//
+// Identical graphs are stored once, with a weight. Vertices are numbered across the shard, and each
+// has its neighbours in runs, one for each kind of edge. Twins, which have the same neighbours by
+// the same kinds, are interchangeable; they stand side by side in every run that holds them.
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include "kinds.h"
+#include "pages.h"
+
+namespace archml::mining {
+
+using Vertex = uint32_t;
+
+// Arrow's list columns. The edges of row i are those from edge_offsets[i] to edge_offsets[i + 1].
+struct GraphColumns {
+  std::span<const int32_t> node_offsets, labels, edge_offsets, sources, targets, edge_labels;
+};
+
+class Shard {
+ public:
+  struct Run {
+    Kind kind;
+    uint32_t size;
+    uint32_t first;  // where its vertices start; or the vertex itself, if there is only one
+  };
+  struct Graph {
+    Vertex first, end;
+    uint32_t weight;
+    uint32_t row;  // the first that holds it
+  };
+
+  Shard(const GraphColumns& columns, bool directed);
+
+  const Kinds& kinds() const { return kinds_; }
+  const std::vector<Graph>& graphs() const { return graphs_; }
+  const std::vector<uint32_t>& graph_of_row() const { return graph_of_row_; }
+  size_t vertex_count() const { return signatures_.size(); }
+
+  size_t largest_graph() const { return largest_graph_; }
+
+  void prefetch_head(Vertex vertex) const { __builtin_prefetch(&heads_[vertex]); }
+  void prefetch_runs(Vertex vertex) const {
+    const Run* first = runs_.data() + heads_[vertex].first_run;
+    __builtin_prefetch(first), __builtin_prefetch(first + 2);
+  }
+  KindBits kind_bits(Vertex vertex) const { return heads_[vertex].bits; }
+  const Signature& signature(Vertex vertex) const { return signatures_[vertex]; }
+  // The number of places from this vertex to the end of its twins in a run.
+  uint32_t twins_from(Vertex vertex) const { return twins_[vertex].left; }
+  bool are_twins(Vertex a, Vertex b) const { return twins_[a].leader == twins_[b].leader; }
+
+  std::span<const Run> runs(Vertex vertex) const {
+    return {runs_.data() + heads_[vertex].first_run, runs_.data() + heads_[vertex + 1].first_run};
+  }
+  std::span<const Vertex> neighbours(const Run& run) const {
+    return {run.size == 1 ? &run.first : targets_.data() + run.first, run.size};
+  }
+  std::span<const Vertex> neighbours(Vertex vertex, Kind kind) const {
+    for (const Run& run : runs(vertex)) {
+      if (run.kind == kind) return neighbours(run);
+    }
+    return {};
+  }
+  bool has_edge(Vertex from, Kind kind, Vertex to) const {
+    auto candidates = neighbours(from, kind);
+    if (candidates.size() > 4) {
+      const auto backwards = neighbours(to, kinds_.reverse(kind));
+      if (backwards.size() < candidates.size()) candidates = backwards, to = from;
+    }
+    for (Vertex candidate : candidates) {
+      if (candidate == to) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct Head {
+    uint32_t first_run;
+    KindBits bits;
+  };
+  struct Twins {
+    Vertex leader;
+    uint32_t left;
+  };
+  class Adjacency;
+
+  void merge_identical(const GraphColumns& columns);
+  std::vector<Kind> number_kinds(const GraphColumns& columns, bool directed);
+  void find_twins(const Adjacency& adjacency, Vertex first);
+  void append(Adjacency& adjacency, Vertex first);
+
+  Kinds kinds_;
+  size_t largest_graph_ = 0;
+  std::vector<Graph> graphs_;
+  std::vector<uint32_t> graph_of_row_;
+  HugeVector<Head> heads_;
+  HugeVector<Run> runs_;
+  std::vector<Vertex> targets_;
+  HugeVector<Signature> signatures_;
+  HugeVector<Twins> twins_;
+};
+
+// A value for each vertex of one graph at a time. It is small enough to stay in the cache.
+template <typename T>
+class VertexMap {
+ public:
+  explicit VertexMap(const Shard& shard, T initial = {})
+      : values_(std::bit_ceil(shard.largest_graph()), initial), mask_(values_.size() - 1) {}
+  T& operator[](Vertex vertex) { return values_[vertex & mask_]; }
+  const T& operator[](Vertex vertex) const { return values_[vertex & mask_]; }
+
+ private:
+  std::vector<T> values_;
+  size_t mask_;
+};
+
+}  // namespace archml::mining

@@ -1,0 +1,51 @@
+"""The question that a search answers, and what it may come back with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from archml.mining import _native, tree
+
+# Called with the number of patterns found and the most edges that one of them has.
+OnProgress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Query:
+    needed: int
+    max_edges: int
+    max_patterns: int
+    directed: bool
+
+
+@dataclass(frozen=True)
+class Frequent:
+    """A tree of frequent patterns, with each row's support."""
+
+    tree: np.ndarray
+    supports: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Frequent":
+        return Frequent(tree.take(self.tree, rows), self.supports[rows])
+
+
+@dataclass(frozen=True)
+class Overflow:
+    """The frequent patterns are too many, or one of them is too large."""
+
+    too_large: bool
+    example: str | None = None  # a graph that holds such patterns
+
+    def describe(self, query: Query) -> str:
+        cause = (
+            f"a frequent pattern reaches the limit of {_native.MAX_NODES} nodes or "
+            f"{_native.MAX_EDGES} edges"
+            if self.too_large
+            else f"more than {query.max_patterns:,} patterns are frequent (--max-patterns)"
+        )
+        return cause + (f", for one in {self.example}" if self.example else "")
+
+
+def no_progress(patterns: int, edges: int) -> None:
+    """For a search that nobody watches."""

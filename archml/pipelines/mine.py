@@ -1,0 +1,85 @@
+"""`archml mine`: graphs to stored patterns."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from archml.cfg.spark import load_graphs
+from archml.cfg.stored import check_graphs, gspan_files
+from archml.infra import storage, tracking
+from archml.infra.progress import step
+from archml.infra.spark import session
+from archml.mining import spark as mining
+from archml.mining.patterns import VERSION, PatternSet
+from archml.mining.settings import MiningSettings
+
+PATTERNS = storage.Format("patterns", VERSION)
+
+
+@dataclass(frozen=True)
+class Mining:
+    graphs: int
+    large_graphs: int
+    count_needed: int
+    patterns: int
+    most_edges: int
+    support_sum: int
+    guaranteed_support: float
+    mining_seconds: float
+    run_id: str
+
+
+def mine(
+    graphs: str | Path,
+    out: str | Path,
+    settings: MiningSettings,
+    partitions: int | None = None,
+    master: str | None = None,
+) -> Mining:
+    check_graphs(graphs)
+    storage.check_writable(out, PATTERNS)
+    with session(master) as spark, step("Mining") as update:
+        mined = mining.mine(
+            load_graphs(spark, graphs),
+            settings,
+            on_progress=lambda found, edges: update(f"{found:,} patterns, up to {edges} edges"),
+            partitions=partitions,
+        )
+    figures: dict[str, Any] = {
+        "graphs": mined.graphs,
+        "large_graphs": mined.large_graphs,
+        "count_needed": mined.count_needed,
+        "patterns": len(mined.patterns),
+        "most_edges": int(mined.patterns.edge_counts.max(initial=0)),
+        "support_sum": int(mined.patterns.supports.sum()),
+        "guaranteed_support": mined.guaranteed_support,
+        "mining_seconds": mined.seconds,
+    }
+    parameters = asdict(settings) | {
+        "min_support": float(settings.min_support),
+        "graphs_hash": _hash(graphs),
+    }
+    with step("Storing the patterns"), storage.publish(out, PATTERNS) as output:
+        file = output.folder / "patterns.parquet"
+        _write(mined.patterns, file)
+        output.facts.update(parameters | figures)
+    with tracking.track("mine", parameters | {"graphs": graphs, "partitions": partitions}) as run:
+        run.log_metrics(figures)
+        run.log_file(file)
+    return Mining(**figures, run_id=run.id)
+
+
+def _write(patterns: PatternSet, file: Path) -> None:
+    with pq.ParquetWriter(file, patterns.schema, compression="zstd") as writer:
+        for batch in patterns.to_batches():
+            writer.write_batch(batch)
+
+
+def _hash(graphs: str | Path) -> str:
+    if storage.is_output(graphs):
+        files = list(Path(graphs).rglob("*.parquet"))
+    else:
+        files = list(gspan_files(graphs).values())
+    return storage.digest(sorted(map(storage.file_digest, files)))

@@ -1,0 +1,119 @@
+import random
+
+import pytest
+
+from archml.mining import growth, miner
+from tests.mining.twins import (
+    brute_force,
+    contains,
+    graph,
+    graphs_of,
+    mine,
+    named,
+    random_graph,
+    random_switch,
+    renumbered,
+    subgraphs,
+)
+
+both_ways = pytest.mark.parametrize("directed", [True, False], ids=["directed", "undirected"])
+
+
+def random_corpus(seed):
+    rng = random.Random(seed)
+    labels, edge_labels = rng.randint(1, 3), rng.randint(1, 2)
+    graphs = [random_graph(rng, labels, edge_labels) for _ in range(6)]
+    return graphs + rng.sample(graphs, 2), rng.randint(1, 3)
+
+
+def switches(seed, count=4):
+    rng = random.Random(seed)
+    return [random_switch(rng, rng.randint(7, 12)) for _ in range(count)]
+
+
+def test_a_path_into_and_out_of_a_node_has_three_patterns():
+    assert named(mine([graph([2, 1, 3], (0, 1), (2, 0))], 1)) == {
+        graph([1, 2], (1, 0)): 1,
+        graph([2, 3], (1, 0)): 1,
+        graph([1, 2, 3], (1, 0), (2, 1)): 1,
+    }
+
+
+def test_support_counts_graphs_not_embeddings():
+    star = graph([0, 1, 1, 1], (0, 1), (0, 2), (0, 3))
+    assert named(mine([star, graph([0, 1], (0, 1))], 2)) == {graph([0, 1], (0, 1)): 2}
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(25))
+def test_patterns_and_supports_are_those_of_brute_force(seed, directed):
+    graphs, needed = random_corpus(seed)
+    assert named(mine(graphs, needed, directed=directed)) == brute_force(graphs, needed, directed)
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(10))
+def test_closed_patterns_have_no_larger_one_of_equal_support(seed, directed):
+    graphs, needed = random_corpus(seed)
+    expected = brute_force(graphs, needed, directed)
+    absorbed = {
+        part
+        for whole, support in expected.items()
+        for part in subgraphs(whole, directed) - {whole}
+        if expected[part] == support
+    }
+    closed = {part: support for part, support in expected.items() if part not in absorbed}
+    assert named(mine(graphs, needed, directed=directed, closed=True)) == closed
+
+
+def test_max_edges_keeps_exactly_the_small_patterns():
+    graphs, _ = random_corpus(3)
+    small = {part: n for part, n in brute_force(graphs, 1, True).items() if len(part.edges) <= 2}
+    assert named(mine(graphs, 1, max_edges=2)) == small
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(6))
+def test_renumbering_nodes_and_reordering_graphs_change_nothing(seed, directed):
+    """The switches take the searches through loose nodes, whose witnesses follow the numbering."""
+    rng, graphs = random.Random(seed), switches(seed)
+    shuffled = [renumbered(rng, each) for each in reversed(graphs)]
+    one, other = (mine(each, 2, directed=directed, max_edges=10) for each in (graphs, shuffled))
+    assert len(one) > 100
+    assert one.to_table().equals(other.to_table())
+
+
+@both_ways
+def test_supports_in_switches_are_those_of_an_independent_matcher(directed):
+    graphs = switches(11, count=3)
+    patterns = mine(graphs, 1, directed=directed, max_edges=6)
+    chosen = patterns.subset(random.Random(0).sample(range(len(patterns)), 60))
+    supports = [
+        sum(contains(each, part, directed) for each in graphs)
+        for part in graphs_of(chosen.to_table())
+    ]
+    assert set(supports) == {1, 2, 3}
+    assert chosen.supports.tolist() == supports
+
+
+@pytest.mark.parametrize("tasks", [1, 2, 16])
+def test_rounds_that_are_cut_short_lose_nothing(monkeypatch, tasks):
+    graphs = switches(1)
+    whole = mine(graphs, 3, max_edges=6)
+    monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
+    monkeypatch.setattr(growth, "ROUND_SECONDS", 0)
+    assert mine(graphs, 3, tasks, max_edges=6).to_table().equals(whole.to_table())
+
+
+@both_ways
+@pytest.mark.parametrize(("resident_size", "tasks"), [(1, 1), (1, 16), (3000, 2)])
+def test_a_corpus_too_large_for_a_worker_gives_the_same(
+    monkeypatch, resident_size, tasks, directed
+):
+    rng = random.Random(5)
+    graphs = [random_graph(rng) for _ in range(500)] + switches(2, count=30)
+    whole = mine(graphs, 25, directed=directed, max_edges=8)
+    monkeypatch.setattr(miner, "RESIDENT_SIZE", resident_size)
+    parted = mine(graphs, 25, tasks, directed=directed, max_edges=8)
+    assert len(whole) > 50
+    assert parted.to_table().equals(whole.to_table())

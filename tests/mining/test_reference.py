@@ -1,0 +1,40 @@
+"""The counts that an independent miner and gBolt give for the reference data."""
+
+from functools import cache
+
+import pyarrow as pa
+import pytest
+
+from archml.cfg.gspan import read_gspan
+from archml.mining import _native, tree
+from archml.mining.search import Query
+from archml.mining.shard import Shard, has_edges, node_counts
+
+
+@cache
+def load(folder, glob):
+    batches = []
+    for file in folder.glob(glob):
+        with file.open("rb") as stream:
+            batches += read_gspan(stream, file.name, file.name)
+    return pa.Table.from_batches(batches)
+
+
+@pytest.mark.parametrize(
+    ("glob", "directed", "most_nodes", "needed", "expected"),
+    [
+        ("cfg-corpus/*", True, 32, 391, (22_983, 727, 665_035)),
+        ("cfg-corpus/*", False, 16, 39, (19_235, 15_322, 1_505_998)),
+        ("cfg-corpus/*", False, 32, 391, (22_983, 1_106, 977_103)),
+        ("cfg-corpus/*", False, 9999, 444, (26_099, 5_969, 4_791_260)),
+        ("molecules/Chemical_340*", False, 9999, 34, (340, 844, 52_309)),
+        ("molecules/Chemical_340*", False, 9999, 17, (340, 3_608, 112_052)),
+        ("molecules/Compound_422*", False, 9999, 43, (422, 15_832, 935_810)),
+    ],
+)
+def test_graphs_patterns_and_supports(reference_data, glob, directed, most_nodes, needed, expected):
+    graphs = load(reference_data, glob)
+    graphs = graphs.filter(has_edges(graphs, directed) & (node_counts(graphs) <= most_nodes))
+    query = Query(needed, _native.MAX_EDGES, 10**6, directed)
+    growth = Shard(graphs, directed).grow(tree.empty(), query)
+    assert (len(graphs), len(growth.rows), growth.supports.sum()) == expected
