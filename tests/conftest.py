@@ -63,3 +63,16 @@ def archml_cli(capsys):
         return Ended(ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def write_tree(tmp_path):
+    """Writes {relative path: text} into a new folder, and returns the folder."""
+
+    def write(files, name="tree"):
+        for path, text in files.items():
+            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name / path).write_text(text)
+        return tmp_path / name
+
+    return write

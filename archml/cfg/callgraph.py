@@ -74,7 +74,7 @@ def starting_roles(program: Program, present: Collection[str]) -> list[str]:
         return [*entry, _STARTUP, _ADDRESS_TAKEN]
     # The tree holds other programs too, so an address counts only where reached code refers to it.
     chosen = [role for role in map(_entry_role, program.entries) if role in present]
-    if not chosen:
+    if not chosen and present:
         raise InputError(
             f"--entry {', '.join(program.entries)} matches no function of {program.name}. "
             "Give NAME, FILE:NAME, or the FILE that holds a main."

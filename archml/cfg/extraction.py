@@ -15,6 +15,8 @@ from archml.cfg.gimple import Function, read_functions
 from archml.cfg.schema import FUNCTION_SCHEMA, OPERATIONS
 from archml.cfg.sources import Program
 from archml.cfg.symbols import read_symbols
+from archml.infra.errors import InputError
+from archml.infra.progress import warn
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,22 @@ class Coverage:
     @property
     def files_read(self) -> int:
         return self.files - self.other_language_files - len(self.failures)
+
+    @property
+    def share_read(self) -> float:
+        return self.files_read / self.files
+
+
+def report_failures(coverage: Mapping[str, Coverage]) -> None:
+    """Name each file that did not compile. That none did is bad input."""
+    for program, each in coverage.items():
+        for file, error in each.failures.items():
+            warn(f"{program}: {file} was not read: {error}")
+    if not any(each.files_read for each in coverage.values()):
+        raise InputError(
+            "No file compiled. Pass the build's -I and -D options in --cflags, or give its "
+            "compile_commands.json."
+        )
 
 
 def check_compilers(programs: Iterable[Program]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+from graphframes import GraphFrame
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -15,7 +16,7 @@ from pyspark.sql import functions as F
 from archml.cfg import callgraph
 from archml.cfg.extraction import Coverage, extract_file, single_files
 from archml.cfg.gspan import read_gspan
-from archml.cfg.schema import CALL_SCHEMA, FUNCTION_SCHEMA, GRAPH_SCHEMA, GRAPHS
+from archml.cfg.schema import CALL_SCHEMA, FUNCTION_SCHEMA, GRAPH_SCHEMA, GRAPHS, LABELS
 from archml.cfg.sources import Program
 from archml.cfg.stored import gspan_files
 from archml.infra import storage
@@ -35,63 +36,37 @@ _FINDINGS = pa.schema(
 
 @dataclass(frozen=True)
 class Corpus:
-    functions: DataFrame
-    calls: DataFrame
-    coverage: dict[str, Coverage]
+    programs: Sequence[Program]
+    findings: DataFrame
+
+    def coverage(self) -> dict[str, Coverage]:
+        failures: dict[str, dict[str, str]] = defaultdict(dict)
+        for row in self.findings.select("program", "file", "error").dropna().collect():
+            failures[row.program][row.file] = row.error
+        return {each.name: Coverage.of(each, failures[each.name]) for each in self.programs}
+
+    def write(self, folder: Path) -> None:
+        calls = self.findings.where(F.col("call").isNotNull()).select("call.*").distinct()
+        calls.write.parquet(f"file://{folder}/calls")
+        calls = _read(calls.sparkSession, folder / "calls")
+        (
+            self.findings.where(F.col("function").isNotNull())
+            .groupBy(F.xxhash64("program", "function.function").alias("id"))
+            .agg(F.min_by("function", "file").alias("first"))
+            .join(_reachability(calls, self.programs), "id", "left")
+            .select("first.*", F.coalesce("reachable", F.lit(False)).alias("reachable"))
+            .write.parquet(f"file://{folder}/functions")
+        )
 
 
 @contextmanager
 def extract(spark: SparkSession, programs: Sequence[Program]) -> Iterator[Corpus]:
-    """Compile every file once. The tables last for the block."""
+    """Within the block, every file is compiled at most once."""
     findings = spread(spark, single_files(programs), _findings, _FINDINGS)
-    findings.persist(StorageLevel.DISK_ONLY)
     try:
-        failures: dict[str, dict[str, str]] = defaultdict(dict)
-        for row in findings.select("program", "file", "error").dropna().collect():
-            failures[row.program][row.file] = row.error
-        functions = (
-            findings.where(F.col("function").isNotNull())
-            .groupBy("program", F.col("function.function").alias("id"))
-            .agg(F.min_by("function", "file").alias("first"))
-            .select("first.*")
-        )
-        calls = findings.where(F.col("call").isNotNull()).select("call.*").distinct()
-        coverage = {each.name: Coverage.of(each, failures[each.name]) for each in programs}
-        yield Corpus(functions, calls, coverage)
+        yield Corpus(programs, findings.persist(StorageLevel.DISK_ONLY))
     finally:
         findings.unpersist()
-
-
-def with_reachability(corpus: Corpus, programs: Sequence[Program]) -> DataFrame:
-    """The functions with a `reachable` column, from one search of all the programs' call graphs."""
-    from graphframes import GraphFrame
-
-    calls = corpus.calls
-    roles = calls.where(F.col("kind") == callgraph.ROLE).groupBy("program")
-    present = {row[0]: row[1] for row in roles.agg(F.collect_set("caller")).collect()}
-    starts = [
-        {"program": program.name, "callee": role}
-        for program in programs
-        for role in callgraph.starting_roles(program, present.get(program.name, ()))
-    ]
-
-    # GraphFrames would number other ids itself, at the cost of several joins. shortestPaths
-    # measures the way to a landmark, so edges run from callee to caller, and from a start to 0.
-    callee = F.xxhash64("program", "callee").alias("src")
-    edges = calls.select(callee, F.xxhash64("program", "caller").alias("dst")).union(
-        calls.sparkSession.createDataFrame(pa.Table.from_pylist(starts)).select(
-            callee, F.lit(0).cast("long").alias("dst")
-        )
-    )
-    vertices = edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct()
-    paths = GraphFrame(vertices, edges).shortestPaths([0], algorithm="graphx")
-    reached = paths.select("id", (F.size("distances") > 0).alias("reachable"))
-    return (
-        corpus.functions.withColumn("id", F.xxhash64("program", "function"))
-        .join(reached, "id", "left")
-        .drop("id")
-        .fillna({"reachable": False})
-    )
 
 
 def load_graphs(spark: SparkSession, path: str | Path) -> DataFrame:
@@ -100,16 +75,49 @@ def load_graphs(spark: SparkSession, path: str | Path) -> DataFrame:
     The columns are at least GRAPH_SCHEMA's, `system` and `reachable`.
     """
     if storage.is_output(path):
-        folder = storage.open_output(path, GRAPHS).folder / "functions"
-        # Spark takes the path as a glob.
-        return spark.read.parquet("file://" + re.sub(r"([\\*?\[\]{}])", r"\\\1", str(folder)))
+        return _read(spark, storage.open_output(path, GRAPHS).folder / "functions")
     graphs = spread(spark, list(gspan_files(path).items()), _gspan_batches, GRAPH_SCHEMA)
     return graphs.withColumns({"system": F.lit(False), "reachable": F.lit(True)})
 
 
-def count_labels(functions: DataFrame) -> dict[int, int]:
-    rows = functions.select(F.explode("labels").alias("label")).groupBy("label").count().collect()
-    return {row[0]: row[1] for row in rows}
+def count_graphs(functions: DataFrame) -> dict[str, int]:
+    """Totals over extracted functions, and the number of nodes with each label."""
+    totals = {
+        "functions": F.lit(1),
+        "nodes": F.size("labels"),
+        "edges": F.size("sources"),
+        "unreachable_functions": (~F.col("reachable")).cast("int"),
+        "system_functions": F.col("system").cast("int"),
+    }
+    for number, label in enumerate(LABELS):
+        totals[label] = F.size("labels") - F.size(F.array_remove("labels", number))
+    (row,) = functions.agg(*(F.sum(term).alias(name) for name, term in totals.items())).collect()
+    return {name: row[name] or 0 for name in totals}
+
+
+def _reachability(calls: DataFrame, programs: Sequence[Program]) -> DataFrame:
+    """Each vertex's `id` and `reachable`, from one search of all the programs' call graphs."""
+    roles = calls.where(F.col("kind") == callgraph.ROLE).groupBy("program")
+    present = {row[0]: row[1] for row in roles.agg(F.collect_set("caller")).collect()}
+    starts = [
+        {"program": program.name, "callee": role}
+        for program in programs
+        for role in callgraph.starting_roles(program, present.get(program.name, ()))
+    ]
+    # GraphFrames would number other ids itself, at the cost of several joins. shortestPaths
+    # measures the way to a landmark, so edges run from callee to caller, and from a start to 0.
+    callee = F.xxhash64("program", "callee").alias("src")
+    edges = calls.select(callee, F.xxhash64("program", "caller").alias("dst")).union(
+        calls.sparkSession.createDataFrame(pa.Table.from_pylist(starts)).select(callee, F.lit(0))
+    )
+    vertices = edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct()
+    paths = GraphFrame(vertices, edges).shortestPaths([0], algorithm="graphx")
+    return paths.select("id", (F.size("distances") > 0).alias("reachable"))
+
+
+def _read(spark: SparkSession, folder: Path) -> DataFrame:
+    # Spark takes the path as a glob.
+    return spark.read.parquet("file://" + re.sub(r"([\\*?\[\]{}])", r"\\\1", str(folder)))
 
 
 def _findings(item: Program) -> Iterator[pa.RecordBatch]:

@@ -1,6 +1,8 @@
-"""The embedded default: small C programs, and their runtimes on two targets."""
+"""The embedded default: small C programs, their runtimes on two targets, and a study of one."""
 
 from pathlib import Path
 
 PROGRAMS = Path(__file__).parent / "programs"
 RUNTIMES = Path(__file__).parent / "runtimes.csv"
+MODEL = Path(__file__).parent / "model"  # made by scripts/ship_model.sh
+STUDY = Path(__file__).parent / "study.yaml"

@@ -1,0 +1,97 @@
+"""`archml select`, the main job: extract, mine, train, evaluate, predict, report."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pyspark.sql import SparkSession
+
+from archml import examples
+from archml.cfg.extraction import check_compilers
+from archml.cfg.sources import Program, SourceOptions, find_programs, sources_in
+from archml.cfg.spark import load_graphs
+from archml.cfg.stored import check_graphs, holds_graphs
+from archml.infra import locations, storage, tracking
+from archml.infra.errors import InputError
+from archml.infra.spark import session, spark_step
+from archml.pipelines.extract import store_graphs
+from archml.pipelines.predict import with_coverage
+from archml.pipelines.train import Trained, record
+from archml.selection import training
+from archml.selection.model import MODEL, Model, Prediction
+from archml.selection.recipe import Recipe
+from archml.selection.runtimes import read_runtimes
+from archml.selection.spark import program_votes
+
+
+def select(
+    sources: Sequence[str],
+    options: SourceOptions,
+    recipe: Recipe,
+    *,
+    programs: str | Path | None = None,
+    runtimes: str | Path | None = None,
+    machines: Sequence[str] = (),
+    out: str | Path | None = None,
+    seed: int = 0,
+    master: str | None = None,
+) -> Trained:
+    """Without `sources`, the predictions are those for the training programs, each held out."""
+    if programs and not runtimes:
+        raise InputError(f"--programs {programs} needs --runtimes, with those programs' times.")
+    times = read_runtimes(runtimes or examples.RUNTIMES, machines)
+    to_predict = find_programs(sources, options)
+    to_learn = _training_programs(programs, options, bool(sources))
+    check_compilers([*to_learn, *to_predict])
+    out = out or locations.default_output("select")
+    storage.check_writable(out, MODEL)
+
+    parameters = {
+        "command": "select",
+        "sources": " ".join(sources) or None,
+        "graphs": programs or "embedded",
+        "runtimes": runtimes or "embedded",
+        "seed": seed,
+    }
+    name = " ".join(["select", *(program.name for program in to_predict[:3])])
+    with tracking.track(name, parameters) as run:
+        with session(master, graphframes=True) as spark, tempfile.TemporaryDirectory() as scratch:
+            graphs = programs if programs and not to_learn else Path(scratch, "training")
+            coverage = store_graphs(spark, to_learn, graphs) if to_learn else {}
+            result = training.train(load_graphs(spark, graphs), times, recipe, seed)
+            if to_predict:
+                predictions = _predict(spark, result.model, to_predict, Path(scratch, "sources"))
+            else:
+                predictions = [
+                    with_coverage(each, coverage[each.program]) if coverage else each
+                    for each in result.held_out_predictions()
+                ]
+        return record(run, result, recipe, predictions, out)
+
+
+def _training_programs(
+    folder: str | Path | None, options: SourceOptions, has_sources: bool
+) -> list[Program]:
+    """None if the folder holds graphs already."""
+    if not folder:
+        return find_programs(sources_in(examples.PROGRAMS), SourceOptions(cc=options.cc))
+    if holds_graphs(folder):
+        check_graphs(folder)
+        return []
+    if has_sources:  # --include, --exclude and --entry then speak of the sources' trees
+        options = SourceOptions(cc=options.cc, cflags=options.cflags)
+    return find_programs(sources_in(folder), options)
+
+
+def _predict(
+    spark: SparkSession, model: Model, programs: Sequence[Program], scratch: Path
+) -> list[Prediction]:
+    coverage = store_graphs(spark, programs, scratch)
+    with spark_step(spark, "Voting"):
+        votes = program_votes(load_graphs(spark, scratch), model)
+    no_votes = np.zeros(len(model.description.machines), int)
+    return [
+        with_coverage(model.decide(name, votes.get(name, no_votes)), each)
+        for name, each in coverage.items()
+    ]

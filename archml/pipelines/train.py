@@ -1,0 +1,114 @@
+"""`archml train`: graphs and runtimes to a stored, reported and tracked model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from archml.cfg.spark import load_graphs
+from archml.cfg.stored import check_graphs
+from archml.infra import storage, tracking
+from archml.infra.progress import step
+from archml.infra.spark import session
+from archml.reports.selection import write_selection_report
+from archml.selection import pyfunc, training
+from archml.selection.evaluation import Scores
+from archml.selection.model import MODEL, PATTERNS_FILE, Prediction
+from archml.selection.recipe import Recipe
+from archml.selection.runtimes import read_runtimes
+
+
+@dataclass(frozen=True)
+class Trained:
+    scores: Scores
+    summary: str  # how far the model can be trusted, in a sentence
+    predictions: list[Prediction]
+    machines: list[str]
+    programs: int
+    functions: int
+    patterns: int
+    run_id: str
+    model_uri: str
+    out: str
+    report: str
+
+
+def train(
+    graphs: str | Path,
+    runtimes: str | Path,
+    out: str | Path,
+    recipe: Recipe,
+    *,
+    machines: Sequence[str] = (),
+    seed: int = 0,
+    master: str | None = None,
+) -> Trained:
+    times = read_runtimes(runtimes, machines)
+    check_graphs(graphs)
+    storage.check_writable(out, MODEL)
+    parameters = {"command": "train", "graphs": graphs, "runtimes": runtimes, "seed": seed}
+    with tracking.track(f"train {Path(graphs).absolute().name}", parameters) as run:
+        with session(master) as spark:
+            result = training.train(load_graphs(spark, graphs), times, recipe, seed)
+        return record(run, result, recipe, [], out)
+
+
+def record(
+    run: tracking.Run,
+    result: training.Training,
+    recipe: Recipe,
+    predictions: list[Prediction],
+    out: str | Path,
+) -> Trained:
+    """Store the model with its report, then log both."""
+    model, about = result.model, result.model.description
+    programs = result.program_table()
+    answers = pd.DataFrame(map(asdict, predictions))
+    settings = {
+        "method": recipe.method,
+        "machines": "; ".join(about.machines),
+        "min_support": float(result.mining.min_support),
+        "max_edges": result.mining.max_edges,
+        "size_threshold": result.mining.size_threshold,
+        "folds": recipe.folds,
+        "repeats": recipe.repeats,
+        "shuffles": recipe.shuffles,
+        "graphs_hash": result.graphs_hash,
+        "runtimes_hash": storage.file_digest(Path(result.runtimes.path)),
+    }
+    sizes = {
+        "programs": about.programs,
+        "functions": about.functions,
+        "patterns": len(model.patterns),
+    }
+
+    with step("Writing the model and the report"), storage.publish(out, MODEL) as output:
+        model.write(output.folder)
+        programs.to_parquet(output.folder / "programs.parquet")
+        report = output.folder / "report.html"
+        write_selection_report(
+            report,
+            summary=about.summary,
+            scores=about.scores.model_dump(),
+            predictions=answers,
+            programs=programs,
+            facts=sizes | settings,
+        )
+    with step("Logging to MLflow"):
+        run.log_parameters(settings)
+        run.log_metrics(about.scores.model_dump() | sizes)
+        run.log_file(report)
+        run.log_file(output.folder / PATTERNS_FILE)
+        model_uri = run.log_model(Path(out), pyfunc.__name__)
+    return Trained(
+        scores=about.scores,
+        summary=about.summary,
+        predictions=predictions,
+        machines=about.machines,
+        **sizes,
+        run_id=run.id,
+        model_uri=model_uri,
+        out=str(output.folder.parent),
+        report=str(report),
+    )

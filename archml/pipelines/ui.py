@@ -1,0 +1,39 @@
+"""`archml ui`: the MLflow UI on loopback."""
+
+import socket
+import sys
+from typing import NoReturn
+
+from archml.infra import locations, processes, tracking
+from archml.infra.errors import InputError
+
+HOST = "127.0.0.1"
+
+
+def address(port: int) -> str:
+    """Where the UI will answer, if it can be started."""
+    if tracking.tracking_uri().startswith("http"):
+        raise InputError(
+            "MLFLOW_TRACKING_URI names a tracking server, which has a UI of its own. "
+            "Open that address, or unset the variable to see the runs of this machine."
+        )
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise InputError(f"Port {port} cannot be used ({error}). Choose another --port.") from None
+    return f"http://{HOST}:{port}"
+
+
+def serve(port: int) -> NoReturn:
+    server = [sys.executable, "-m", "mlflow", "server", f"--host={HOST}", f"--port={port}"]
+    processes.become(
+        [*server, "--workers=1", "--uvicorn-opts=--log-level warning"],
+        {
+            # In the environment, since a database's URI may hold a password.
+            "MLFLOW_BACKEND_STORE_URI": tracking.tracking_uri(),
+            "MLFLOW_ARTIFACTS_DESTINATION": str(locations.home() / "artifacts"),
+            "MLFLOW_DISABLE_TELEMETRY": "true",
+            # Its background jobs serve only language models, and cost a gigabyte.
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        },
+    )

@@ -1,0 +1,59 @@
+"""The report of `train` and `select`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from archml.reports.page import write_page
+
+_MEASURES = {"accuracy": "Accuracy", "speedup_reached": "Speedup reached"}
+
+
+def write_selection_report(
+    path: Path,
+    *,
+    summary: str,
+    scores: Mapping[str, Any],
+    predictions: pd.DataFrame,
+    programs: pd.DataFrame,
+    facts: Mapping[str, Any],
+) -> None:
+    write_page(
+        path,
+        "selection.html",
+        summary=summary,
+        scores=scores,
+        measures=_MEASURES,
+        chart=None if scores["accuracy"] is None else _score_chart(scores),
+        predictions=_records(predictions),
+        programs=_records(programs),
+        facts={name: value for name, value in facts.items() if value is not None},
+    )
+
+
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.replace({np.nan: None}).to_dict("records")
+
+
+def _score_chart(scores: Mapping[str, Any]) -> Figure:
+    figure = Figure(figsize=(6.4, 1.9))
+    axes = figure.subplots()
+    rows = np.arange(len(_MEASURES))
+    model, baseline, low, high = (
+        [scores[pattern.format(measure)] for measure in _MEASURES]
+        for pattern in ("{}", "baseline_{}", "{}_low", "{}_high")
+    )
+    axes.barh(rows - 0.18, model, 0.34, color="#2b6cb0", label="Model")
+    axes.barh(rows + 0.18, baseline, 0.34, color="#b5bdc8", label="Best single machine")
+    axes.hlines(rows - 0.18, low, high, color="black", label="95% of the splits")
+    axes.set(yticks=rows, yticklabels=list(_MEASURES.values()), xlim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=3, frameon=False)
+    return figure

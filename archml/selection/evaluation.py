@@ -1,0 +1,93 @@
+"""Scores the held-out votes beside the trivial baseline, the training fold's best machine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from archml.selection import vote
+from archml.selection.trials import Trial
+
+SIGNIFICANCE = 0.05
+
+
+class Scores(BaseModel):
+    """Means over the repeated splits, from 0 to 1. None where there was nothing to choose."""
+
+    accuracy: float | None = None
+    accuracy_low: float | None = None  # 95% of the splits lie between low and high
+    accuracy_high: float | None = None
+    speedup_reached: float | None = None
+    speedup_reached_low: float | None = None
+    speedup_reached_high: float | None = None
+    balanced_accuracy: float | None = None
+    baseline_accuracy: float | None = None
+    baseline_speedup_reached: float | None = None
+    shuffled_balanced_accuracy: float | None = None
+    p_value: float | None = None
+
+    @property
+    def beats_baseline(self) -> bool:
+        if self.accuracy is None or self.baseline_accuracy is None or self.p_value is None:
+            return False
+        return self.accuracy > self.baseline_accuracy and self.p_value <= SIGNIFICANCE
+
+
+def wins_everywhere(seconds: np.ndarray) -> bool:
+    """Whether one machine is the fastest for every program."""
+    return bool((seconds == seconds.min(axis=1, keepdims=True)).all(axis=0).any())
+
+
+def accuracy(seconds: np.ndarray, chosen: np.ndarray) -> float:
+    return float(is_right(seconds, chosen).mean())
+
+
+def balanced_accuracy(seconds: np.ndarray, chosen: np.ndarray) -> float:
+    classes, right = seconds.argmin(axis=1), is_right(seconds, chosen)
+    return float(np.mean([right[classes == each].mean() for each in np.unique(classes)]))
+
+
+def speedup_reached(seconds: np.ndarray, chosen: np.ndarray) -> float:
+    """0 for the slowest machine of every program, and 1 for the fastest."""
+    worst, best = seconds.max(axis=1).sum(), seconds.min(axis=1).sum()
+    return float((worst - seconds[np.arange(len(chosen)), chosen].sum()) / (worst - best))
+
+
+def choices(trial: Trial, votes: np.ndarray) -> np.ndarray:
+    """The machine of each program from its votes. Without votes, this is the baseline's choice."""
+    chosen = np.empty(len(votes), int)
+    for fold in np.unique(trial.folds):
+        held_out = trial.folds == fold
+        tie_order = vote.standing(trial.seconds[~held_out])
+        chosen[held_out] = vote.ranking(votes[held_out], tie_order)[:, 0]
+    return chosen
+
+
+def score(trials: Sequence[Trial], votes: np.ndarray) -> Scores:
+    """`votes` counts functions by trial, program and machine."""
+    true, baseline, shuffled = [], [], []
+    for trial, counts in zip(trials, votes, strict=True):
+        outcome = (trial.seconds, choices(trial, counts))
+        if trial.is_shuffled:
+            shuffled.append(outcome)
+        else:
+            true.append(outcome)
+            baseline.append((trial.seconds, choices(trial, np.zeros_like(counts))))
+
+    figures: dict[str, float] = {}
+    for measure in (accuracy, speedup_reached):
+        name, values = measure.__name__, [measure(*outcome) for outcome in true]
+        figures[name] = float(np.mean(values))
+        figures[f"{name}_low"], figures[f"{name}_high"] = np.quantile(values, [0.025, 0.975])
+        figures[f"baseline_{name}"] = float(np.mean([measure(*outcome) for outcome in baseline]))
+    figures["balanced_accuracy"] = float(np.mean([balanced_accuracy(*each) for each in true]))
+    if shuffled:
+        by_chance = np.array([balanced_accuracy(*outcome) for outcome in shuffled])
+        as_good = np.sum(by_chance >= figures["balanced_accuracy"] - 1e-12)
+        figures["shuffled_balanced_accuracy"] = by_chance.mean()
+        figures["p_value"] = (1 + as_good) / (1 + len(shuffled))
+    return Scores(**figures)
+
+
+def is_right(seconds: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    return seconds[np.arange(len(chosen)), chosen] == seconds.min(axis=1)

@@ -1,0 +1,135 @@
+"""Mines, cross-validates and fits: from graphs and runtimes to a model with its scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+
+from archml.infra import storage
+from archml.infra.progress import step, warn
+from archml.infra.spark import spark_step
+from archml.mining.limits import TooManyPatterns
+from archml.mining.patterns import PatternSet
+from archml.mining.settings import MiningSettings
+from archml.mining.spark import mine
+from archml.selection import evaluation, vote
+from archml.selection import spark as distributed
+from archml.selection.learning import fit_classifier
+from archml.selection.model import Description, Model, Prediction
+from archml.selection.recipe import Recipe
+from archml.selection.runtimes import Runtimes
+from archml.selection.trials import Trial, plan_trials
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    runtimes: Runtimes  # of the programs that were used
+    mining: MiningSettings  # as it was done
+    graphs_hash: str
+    trials: list[Trial]  # none if one machine wins every program
+    votes: np.ndarray  # held out, by trial, program and machine
+
+    def held_out_predictions(self) -> list[Prediction]:
+        """Each training program's prediction by a model that never saw it, in the first split."""
+        programs = self.runtimes.programs
+        if not self.trials:
+            no_votes = np.zeros(len(self.runtimes.machines), int)
+            return [self.model.decide(program, no_votes) for program in programs]
+        seconds, folds = self.trials[0].seconds, self.trials[0].folds
+        return [
+            self.model.decide(program, votes, vote.standing(seconds[folds != fold]))
+            for program, votes, fold in zip(programs, self.votes[0], folds, strict=True)
+        ]
+
+    def program_table(self) -> pd.DataFrame:
+        """By program: its fastest machine, by how much, and how often that was predicted."""
+        seconds = self.runtimes.seconds
+        is_right = [
+            evaluation.is_right(trial.seconds, evaluation.choices(trial, votes))
+            for trial, votes in zip(self.trials, self.votes, strict=True)
+            if not trial.is_shuffled
+        ]
+        columns = {
+            "fastest": seconds.idxmin(axis=1),
+            "slowest_over_fastest": seconds.max(axis=1) / seconds.min(axis=1),
+            "share_right": np.mean(is_right, axis=0) if is_right else np.nan,
+        }
+        return pd.DataFrame(columns).reset_index(names="program")
+
+
+def train(graphs: DataFrame, runtimes: Runtimes, recipe: Recipe, seed: int) -> Training:
+    spark = graphs.sparkSession
+    functions = distributed.voters(graphs, recipe.unreachable_functions_vote)
+    with spark_step(spark, "Reading the graphs"):
+        census = distributed.census(functions, recipe.mining)
+        runtimes = runtimes.of_programs(set(census.index))
+        census = census.loc[runtimes.programs]
+        graphs_hash = storage.digest(census["hash"].to_dict())
+        functions = functions.where(functions["program"].isin(runtimes.programs))
+        if census["functions"].sum() > distributed.MAX_FUNCTIONS:
+            quota = distributed.quota(census["functions"].to_numpy(), distributed.MAX_FUNCTIONS)
+            warn(f"training takes a random {quota:,} functions of each program that has more")
+            functions = distributed.sample(functions, quota, seed)
+            census = distributed.census(functions, recipe.mining)
+
+    seconds = runtimes.seconds.to_numpy()
+    families = runtimes.families[runtimes.programs].to_numpy()
+    is_contest = not evaluation.wins_everywhere(seconds)
+    sizes, mined = census["functions"].to_numpy(), census["mined"].to_numpy()
+    trials = plan_trials(seconds, families, sizes, recipe, seed) if is_contest else []
+
+    # What is frequent in a fold occurs at least that often in the whole, so one mining at the
+    # lowest count serves all folds. Each then keeps the patterns that are frequent in itself.
+    fitted = [mined[each.folds != fold].sum() for each in trials for fold in set(each.folds)]
+    lowest_count = recipe.mining.count_needed(int(min(fitted, default=mined.sum())))
+    patterns, mining = _mine_within_limit(functions, recipe.mining, lowest_count)
+    with spark_step(spark, "Finding the patterns in each function"):
+        training = distributed.collect_training_set(functions, patterns, runtimes.programs, mining)
+
+    votes, scores = np.zeros((0, *seconds.shape), int), evaluation.Scores()
+    if trials:
+        with spark_step(spark, f"Cross-validating ({len(fitted)} folds)"):
+            votes = distributed.held_out_votes(spark, training, trials, seed)
+        scores = evaluation.score(trials, votes)
+    with step("Fitting the model"):
+        classifier = fit_classifier(training, seconds, np.ones(len(seconds), bool), seed)
+    description = Description(
+        method=recipe.method,
+        unreachable_functions_vote=recipe.unreachable_functions_vote,
+        machines=runtimes.machines,
+        standing=vote.standing(seconds).tolist(),
+        wins_everywhere=not is_contest,
+        programs=len(seconds),
+        functions=len(training.programs),
+        scores=scores,
+        tree=classifier.tree,
+    )
+    model = Model(description, patterns.subset(classifier.patterns))
+    return Training(model, runtimes, mining, graphs_hash, trials, votes)
+
+
+def _mine_within_limit(
+    functions: DataFrame, mining: MiningSettings, count: int
+) -> tuple[PatternSet, MiningSettings]:
+    """A function copied into a few programs makes each of its countless subgraphs frequent."""
+    with step("Mining") as update:
+
+        def patterns_of(settings: MiningSettings) -> PatternSet:
+            def show(found: int, edges: int) -> None:
+                update(f"{found:,} patterns of up to {edges} edges")
+
+            return mine(functions, settings, count_needed=count, on_progress=show).patterns
+
+        try:
+            return patterns_of(mining), mining
+        except TooManyPatterns as error:
+            if not error.max_edges:
+                raise
+            mining = replace(mining, max_edges=error.max_edges)
+        warn(
+            f"more than {mining.max_patterns:,} patterns are frequent, so only those of up to "
+            f"{mining.max_edges} edges are used. A higher --min-support allows larger ones."
+        )
+        return patterns_of(mining), mining

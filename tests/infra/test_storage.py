@@ -1,0 +1,46 @@
+import pytest
+
+from archml.infra import storage
+from archml.infra.errors import InputError
+
+NOTES = storage.Format("notes", 1)
+
+
+def write(path, text, kind=NOTES):
+    with storage.publish(path, kind) as output:
+        (output.folder / "note").write_text(text)
+
+
+def read(path):
+    return (storage.open_output(path, NOTES).folder / "note").read_text()
+
+
+def test_an_output_replaces_the_last_one_and_nothing_else(tmp_path):
+    (tmp_path / "mine.txt").write_text("kept")
+    write(tmp_path, "first")
+    write(tmp_path, "second")
+    assert (read(tmp_path), (tmp_path / "mine.txt").read_text()) == ("second", "kept")
+    assert len(list(tmp_path.glob("data-*"))) == 1
+
+
+def test_an_interrupted_output_leaves_the_last_one_whole(tmp_path):
+    write(tmp_path, "first")
+    with pytest.raises(KeyboardInterrupt), storage.publish(tmp_path, NOTES) as output:
+        (output.folder / "note").write_text("half")
+        assert read(tmp_path) == "first"
+        raise KeyboardInterrupt
+    assert read(tmp_path) == "first"
+
+
+def test_a_newer_version_is_refused_by_name(tmp_path):
+    write(tmp_path, "", storage.Format("notes", 2))
+    with pytest.raises(InputError, match=r"version 2 of the notes format.*Upgrade"):
+        read(tmp_path)
+
+
+def test_an_output_of_another_kind_is_neither_read_nor_replaced(tmp_path):
+    write(tmp_path, "", storage.Format("graphs", 1))
+    with pytest.raises(InputError, match="holds graphs"):
+        read(tmp_path)
+    with pytest.raises(InputError, match="holds graphs"):
+        write(tmp_path, "")

@@ -1,0 +1,98 @@
+import pandas as pd
+import pytest
+
+from archml.infra.errors import InputError
+from archml.selection.runtimes import read_runtimes
+
+TIMES = {"a": (1.5, 2), "b": (4, 3), "c": (5, 6), "d": (8, 7)}
+LONG = "program,machine,seconds\n" + "".join(
+    f"{name},big core,{big}\n{name},little core,{little}\n" for name, (big, little) in TIMES.items()
+)
+WIDE = "program,big core,little core\n" + "".join(f"{n},{b},{s}\n" for n, (b, s) in TIMES.items())
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, *machines):
+        (tmp_path / "times.csv").write_text(text)
+        return read_runtimes(tmp_path / "times.csv", machines)
+
+    return read_text
+
+
+def times(runtimes):
+    return {program: tuple(row) for program, row in runtimes.seconds.iterrows()}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        WIDE,
+        WIDE.removeprefix("program"),
+        LONG.replace("program,machine,seconds", "Program, Machine ,SECONDS"),
+        LONG.replace("d,little core", "d,Little Core"),
+        "Our runs\n\n" + WIDE.replace(",", ";").replace(".", ","),
+    ],
+)
+def test_every_form_of_a_table_gives_the_same_times(read, text):
+    runtimes = read(text)
+    assert (runtimes.machines, times(runtimes)) == (["big core", "little core"], TIMES)
+
+
+def test_parquet_gives_the_same_times(read, tmp_path):
+    read(LONG)
+    pd.read_csv(tmp_path / "times.csv").to_parquet(tmp_path / "times.parquet")
+    assert times(read_runtimes(tmp_path / "times.parquet")) == TIMES
+
+
+def test_repeats_become_their_median(read):
+    assert times(read(LONG + "a,big core,100\na,big core,3\n"))["a"] == (3, 2)
+
+
+@pytest.mark.parametrize("time", ["0", "-1", "fast", "inf", "nan", ""])
+def test_a_time_must_be_a_positive_number(read, time):
+    with pytest.raises(InputError, match=r"times\.csv, line 10, column 'seconds'"):
+        read(LONG + f"e,big core,{time}\n")
+
+
+def test_a_machine_is_picked_by_any_unique_part_of_its_name(read):
+    text = LONG + "".join(f"{name},huge core,1\n" for name in TIMES)
+    assert read(text, "LITTLE", "huge").machines == ["huge core", "little core"]
+    with pytest.raises(InputError, match="several machines match 'core'"):
+        read(text, "core", "big")
+    with pytest.raises(InputError, match=r"no machine matches 'gpu'.*big core"):
+        read(text, "gpu", "big")
+
+
+def test_one_machine_is_refused(read):
+    with pytest.raises(InputError, match="only one machine, big core"):
+        read(LONG, "big")
+    with pytest.raises(InputError, match="only one machine, m"):
+        read("program,m\na,1\n")
+
+
+@pytest.mark.parametrize("text", [LONG + "e,big core,1\n", WIDE + "e,1,\n"])
+def test_a_program_that_lacks_a_time_is_named_and_left_out(read, capsys, text):
+    assert times(read(text)) == TIMES
+    assert "lacks a time on some machine for e" in capsys.readouterr().err
+
+
+def test_too_few_programs_are_refused_with_those_that_are_missing(read):
+    with pytest.raises(InputError, match=r"has 3: no usable graphs for d; no runtimes in .* for z"):
+        read(LONG).of_programs({"a", "b", "c", "z"})
+
+
+def test_programs_take_the_spelling_of_their_graphs(read):
+    runtimes = read(LONG).of_programs({"A", "b", "c", "d"})
+    assert (times(runtimes)["A"], runtimes.families["A"]) == (TIMES["a"], "a")
+
+
+def test_a_program_without_a_family_is_its_own(read):
+    families = read("program,family,x,y\na,f,1,2\nb,F,1,2\nc,,1,2\nd,,1,2\n").families
+    assert families.to_dict() == {"a": "f", "b": "f", "c": "c", "d": "d"}
+
+
+def test_one_family_cannot_be_cross_validated(read):
+    with pytest.raises(InputError, match="every program in one family"):
+        read("program,family,x,y\n" + "".join(f"{name},f,1,2\n" for name in TIMES))

@@ -1,0 +1,164 @@
+"""`train`, `select` and `predict` as a user runs them, on real Spark and MLflow."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from archml.infra import processes, tracking
+from archml.pipelines.train import train
+from archml.selection import spark as distributed
+from archml.selection.recipe import recipe_for
+
+QUICK = ("--repeats", 1, "--shuffles", 0)
+FLOATS = "double {}(double *a, int n) {{ double s = 0; while (n--) s += a[n]; return s; }}\n"
+CALLS = "void g(void); void {}(int n) {{ if (n) g(); else {{ g(); g(); }} }}\n"
+
+
+def functions(template, count, prefix="f"):
+    return "".join(template.format(f"{prefix}{number}") for number in range(count))
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    """24 programs. Those for the machine `<fp>` have more FP blocks; each has its own quirk too."""
+    folder = tmp_path_factory.mktemp("planted")
+    generator = np.random.default_rng(0)
+    rows = ["program,<fp>,plain"]
+    for program in range(24):
+        is_fp = program % 2 == 0
+        labels = [0 if is_fp else 1, generator.integers(2, 8), 7]
+        lines = []
+        for graph in range(12):
+            lines.append(f"t # {graph}")
+            lines += [f"v {n} {label}" for n, label in enumerate(generator.choice(labels, 5))]
+            lines += [f"e {generator.integers(node)} {node} 0" for node in range(1, 5)]
+        (folder / f"p{program}.gspan").write_text("\n".join(lines))
+        rows.append(f"p{program},{1 if is_fp else 3},2")
+    (folder / "times.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(spark, planted, tmp_path_factory):
+    recipe = recipe_for("paper", repeats=3, shuffles=100)
+    return train(planted, planted / "times.csv", tmp_path_factory.mktemp("model"), recipe)
+
+
+def test_a_planted_rule_is_learned(trained):
+    assert trained.scores.accuracy > 0.95
+    assert trained.scores.baseline_accuracy == 0.5
+    assert trained.scores.p_value < 0.02
+    assert "better than the baseline" in trained.summary
+
+
+def test_shuffled_runtimes_give_chance(trained):
+    assert trained.scores.shuffled_balanced_accuracy == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_run_logs_its_settings_data_scores_and_files(trained):
+    import mlflow
+
+    client = mlflow.MlflowClient(tracking.tracking_uri())
+    run = client.get_run(trained.run_id).data
+    assert (run.params["method"], run.params["size_threshold"]) == ("paper", "32")
+    assert len(run.params["graphs_hash"]) == len(run.params["runtimes_hash"]) == 64
+    assert run.metrics["accuracy"] == trained.scores.accuracy
+    files = {artifact.path for artifact in client.list_artifacts(trained.run_id)}
+    assert files >= {"report.html", "patterns.parquet"}
+
+
+def test_names_stay_text_in_the_report(trained):
+    page = Path(trained.report).read_text()
+    assert "&lt;fp&gt;" in page
+    assert "<fp>" not in page
+
+
+def test_other_mlflow_users_can_load_the_model(trained):
+    import mlflow
+
+    edge = {"program": "p", "function": "f", "sources": [0], "targets": [1], "edge_labels": [0]}
+    table = pd.DataFrame([edge | {"labels": [0, 0]}, edge | {"labels": [1, 1]}])
+    assert list(mlflow.pyfunc.load_model(trained.model_uri).predict(table)) == ["<fp>", "plain"]
+
+
+def test_predict_loads_a_folder_or_a_uri_without_java(trained, write_tree):
+    root = write_tree({"a.c": functions(FLOATS, 5), "b.c": "?", "c.f90": "", "d.c": ""})
+    for model in (trained.out, trained.model_uri):
+        command = [sys.executable, "-m", "archml", "predict", root, "--model", model, "--json"]
+        ended = processes.run(command, env={"JAVA_HOME": "/no/java"})
+        (prediction,) = json.loads(ended.stdout)["predictions"]
+        assert (prediction["ranking"], prediction["verdict"]) == (["<fp>", "plain"], "clear")
+        assert prediction["share_of_files_read"] == 0.5
+        assert "b.c:1:1: error" in ended.message
+
+
+def test_a_damaged_or_missing_model_is_refused(trained, archml_cli, write_tree, tmp_path):
+    source = write_tree({"a.c": ""})
+    copy = shutil.copytree(trained.out, tmp_path / "copy")
+    next(copy.glob("*/model.json")).write_text("{}")
+    for model, cause in [(copy, "damaged"), ("absent", "no such model"), ("models:/m-0", "not a")]:
+        ended = archml_cli("predict", source, "--model", model)
+        assert (ended.status, cause in ended.stderr) == (2, True)
+
+
+def test_the_shipped_model_answers_without_set_up(archml_cli, write_tree):
+    ended = archml_cli("predict", write_tree({"a.c": functions(FLOATS, 3)}), "--json")
+    assert sorted(ended.json["predictions"][0]["ranking"]) == ["i386", "x86-64"]
+
+
+def test_one_machine_that_always_wins_is_said_plainly(spark, archml_cli, planted, tmp_path):
+    times = tmp_path / "times.csv"
+    times.write_text("program,big,small\n" + "".join(f"p{n},1,2\n" for n in range(6)))
+    ended = archml_cli("train", planted, "--runtimes", times, "--out", tmp_path / "model")
+    assert "big is the fastest for every one of the 6 training programs" in ended.stdout
+    assert "%" not in ended.stdout
+    assert "no runtimes" in ended.stderr
+
+
+def test_training_keeps_to_its_cap(spark, archml_cli, planted, tmp_path, monkeypatch):
+    monkeypatch.setattr(distributed, "MAX_FUNCTIONS", 24 * 5)
+    times = planted / "times.csv"
+    ended = archml_cli("train", planted, "--runtimes", times, "--out", tmp_path, "--json", *QUICK)
+    assert ended.json["functions"] == 24 * 5
+
+
+def test_only_reachable_functions_of_the_program_vote(spark, archml_cli, write_tree, trained):
+    training = {f"p{n}.c": functions(CALLS if n % 2 else FLOATS, 4) for n in range(6)}
+    training["times.csv"] = "program,fp,plain\n" + "".join(
+        f"p{n},{3 if n % 2 else 1},2\n" for n in range(6)
+    )
+    folder = write_tree(training, "training")
+    main = "int main(void) { live0(0); live1(0); live2(0); system0(0, 0); }"
+    tree = write_tree(
+        {
+            "main.c": "#include <vendor.h>\n"
+            + functions(CALLS, 3, "live")
+            + functions(FLOATS, 9, "dead")
+            + main,
+            "vendor/vendor.h": functions(FLOATS, 1, "system"),
+        }
+    )
+    source = (tree, "--cflags", f"-isystem {tree}/vendor", "--json")
+
+    def votes(*arguments):
+        return archml_cli(*arguments, *source).json["predictions"][0]["votes"]
+
+    data = ("--programs", folder, "--runtimes", folder / "times.csv", "--out", folder / "model")
+    on_spark = votes("select", *data, *QUICK)
+    assert sum(on_spark.values()) == 4
+    assert on_spark["plain"] >= 3
+    assert votes("predict", "--model", folder / "model") == on_spark
+    assert sum(votes("predict", "--model", trained.out).values()) == 4 + 9  # the paper's method
+
+
+def test_spark_submit_runs_a_job_and_keeps_stdout_for_the_result(planted, tmp_path):
+    script = Path(__file__).parents[2] / "spark-submit.sh"
+    job = ["train", planted, "--master", "local[2]", "--runtimes", planted / "times.csv"]
+    ended = processes.run([script, *job, "--out", tmp_path, "--json", *map(str, QUICK)])
+    assert ended.status == 0, ended.message
+    assert json.loads(ended.stdout)["accuracy"] > 0.9
