@@ -20,6 +20,7 @@ COMMANDS = [
     "predict",
     "simulate",
     "design",
+    "explore",
     "fit",
     "estimate",
     "ui",

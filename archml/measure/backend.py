@@ -29,6 +29,9 @@ class Backend(Protocol):
     def target_flags(self, machine: Machine) -> tuple[str, ...]:
         """What the compiler needs to build for this machine."""
 
+    def command(self, binary: str, workload: Workload, machine: Machine) -> str:
+        """A shell command with which a user can repeat a run."""
+
     def run(
         self,
         binary: Path,

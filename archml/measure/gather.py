@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -44,6 +45,9 @@ def gather_program(
     """`variations` are the space's flags, some of which may change what is included."""
     if not settings.build:
         return _from_sources(settings, folder, compiler, variations)
+    tool = settings.build[0].replace("{cc}", compiler.command)
+    if not shutil.which(folder / tool if "/" in tool else tool):
+        raise InputError(f"build: {tool} is not installed, or not executable. Check the command.")
     binary = _absolute(folder / str(settings.binary))
     if not binary.is_relative_to(folder):
         raise InputError(f"binary: {binary} is outside {folder}, of which each build gets a copy.")

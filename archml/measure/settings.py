@@ -3,7 +3,7 @@
 import shlex
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidator, model_validator
 
 from archml.design.exchange import MAX_POINTS
 from archml.design.model import Model
@@ -13,6 +13,11 @@ from archml.design.space import Space
 
 def _split(value: Any) -> Any:
     return shlex.split(str(value)) if isinstance(value, str | int | float) else value
+
+
+def _named_or_inline(value: Any, _union: object) -> str | Space:
+    """Left to itself, Pydantic would report a fault once for each member of the union."""
+    return value if isinstance(value, str) else Space.model_validate(value)
 
 
 # One text is split into words as a shell would split it, but no shell ever sees it.
@@ -43,10 +48,7 @@ class Settings(Input):
     compiler: str = "riscv64-linux-gnu-gcc"
     cflags: Words = ()
 
-    space: Annotated[
-        str | Space,
-        BeforeValidator(lambda given: Space(**given) if isinstance(given, dict) else given),
-    ] = "paper"
+    space: Annotated[str | Space, WrapValidator(_named_or_inline)] = "paper"
     machine: str = "typical"
     sampled: bool = False
     responses: Annotated[tuple[Response, ...], BeforeValidator(as_list), Field(min_length=1)] = (

@@ -1,6 +1,7 @@
 """The simulator as a back end. Each run is a child process: see guest.py."""
 
 import json
+import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -39,6 +40,14 @@ class Simulated:
     def target_flags(self, machine: Machine) -> tuple[str, ...]:
         """gcc 12 has pipeline models for RISC-V that issue one instruction or two, none wider."""
         return "-static", f"-mtune={'rocket' if machine['issue_width'] == 1 else 'sifive-7-series'}"
+
+    def command(self, binary: str, workload: Workload, machine: Machine) -> str:
+        words = ["archml", "simulate", *["--sampled"] * self.sampled]
+        words += [f"--set={name}={value}" for name, value in machine.items()]
+        words += [f"--file={name}" for name in workload.files.contents]
+        return shlex.join([*words, binary, "--", *workload.arguments]) + " <STDIN" * bool(
+            workload.stdin
+        )
 
     def run(
         self,

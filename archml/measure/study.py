@@ -122,4 +122,7 @@ def _assemble(settings: Settings, path: Path, store: Store) -> Study:
         Limits(settings.timeout_seconds, settings.memory),
         store,
     )
-    return Study(settings.name or path.stem, settings, space, bench, verdicts.ignored)
+    study = Study(settings.name or path.stem, settings, space, bench, verdicts.ignored)
+    for point in study.test_points(seed=0):
+        study.configuration(point)
+    return study

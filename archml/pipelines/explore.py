@@ -1,0 +1,151 @@
+"""The paper's loop: design, measure, fit, test, and extend until the error or the budget is met."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from archml.design.space import Point
+from archml.examples import STUDY
+from archml.infra import locations
+from archml.infra.errors import InputError
+from archml.infra.progress import step, warn
+from archml.infra.spark import session
+from archml.infra.storage import check_writable
+from archml.infra.tables import write_csv
+from archml.measure.build import steps
+from archml.measure.farm import measure_all
+from archml.measure.samples import failure_summary, usable
+from archml.measure.store import default_store
+from archml.measure.study import Study, read_study
+from archml.models.model import fewest_points, quick_model
+from archml.models.scores import percent_error
+from archml.models.stored import MODEL
+from archml.pipelines.fit import fit_and_report
+
+
+def explore(path: str | None, out: str | None, master: str | None, seed: int) -> dict[str, Any]:
+    folder = Path(out or locations.default_output("explore"))
+    study = open_study(path)
+    check_writable(out or folder, MODEL)
+    study = _with_reference(study)
+    with session(master) as spark:
+
+        def measure(points: list[Point]) -> pd.DataFrame:
+            configurations = [study.configuration(point) for point in points]
+            return study.table(points, measure_all(spark, study.bench, configurations))
+
+        design, test, rounds = _loop(study, measure, seed)
+    every = pd.concat([design.assign(role="train"), test.assign(role="test")])
+    write_csv(folder / "points.csv", every)
+    failures = failure_summary(every)
+    for failed in failures:
+        warn(
+            "{points} points are kept out of the fit ({cause}), such as: {example}".format(**failed)
+        )
+    train, test = usable(design, test, study.space.names)
+    if len(train) < (fewest := fewest_points(study.space)):
+        raise InputError(
+            f"Only {len(train)} distinct points were measured without a failure, and a model needs "
+            f"{fewest}. They are in {folder / 'points.csv'}. Mend the failures or widen the space."
+        )
+    settings = study.settings
+    fitted = fit_and_report(
+        train,
+        test if len(test) else None,
+        list(settings.responses),
+        folder,
+        space=study.space,
+        seed=seed,
+        name="explore",
+        title=study.name,
+        parameters={
+            "study": settings.model_dump_json(),
+            "compiler": study.bench.program.compiler.version,
+            "program_digest": study.bench.program.digest,
+            "input_digest": study.bench.workload.digest,
+            "backend": study.bench.backend.identity,
+            "failed_points": sum(every["failure"] != ""),
+        },
+    )
+    return fitted | {
+        "rounds": rounds,
+        "target_error_percent": settings.target_error_percent,
+        "failures": failures,
+        "ignored_flags": study.ignored,
+        "points_file": str(folder / "points.csv"),
+    }
+
+
+def dry_run(path: str | None, seed: int) -> dict[str, Any]:
+    """Builds and runs the -O0 reference and one point, whose cost stands for that of the rest."""
+    study = _with_reference(open_study(path))
+    with step("Designing"):
+        points = [*study.test_points(seed), *next(study.rounds(seed))]
+    configurations = {study.bench.key(each): each for each in map(study.configuration, points)}
+    first = next(iter(configurations.values()))
+    with step("Measuring one point"):
+        pilot = study.bench.measure(first)
+    if pilot.failure:
+        warn(f"The point failed ({pilot.failure.cause}), so its cost may not be typical.")
+    seconds = pilot.build_seconds + pilot.run_seconds
+    missing = sum(study.bench.stored(each) is None for each in configurations.values())
+    most = missing + study.settings.budget - study.settings.points
+    return {
+        "commands": [str(each) for each in steps(study.bench.program, first)]
+        + [
+            study.bench.backend.command(
+                study.bench.program.binary, study.bench.workload, first.machine
+            )
+        ],
+        "ignored_flags": study.ignored,
+        "stored_points": len(configurations) - missing,
+        "seconds_per_point": seconds,
+        "points": [missing, most],
+        "core_seconds": [missing * seconds, most * seconds],
+    }
+
+
+def open_study(path: str | None) -> Study:
+    with step("Reading the study and probing the compiler"):
+        study = read_study(path or STUDY, default_store())
+    for flag, reason in study.ignored.items():
+        warn(f"The compiler ignores {flag} ({reason}), so it can have no effect.")
+    if study.settings.budget < (fewest := fewest_points(study.space)):
+        raise InputError(
+            f"{path}: {study.settings.budget} points are too few for a model of this space. "
+            f"Raise `budget` to {fewest} or more."
+        )
+    return study
+
+
+def _with_reference(study: Study) -> Study:
+    with step("Building and running the -O0 reference"):
+        return study.with_reference()
+
+
+def _loop(
+    study: Study, measure: Callable[[list[Point]], pd.DataFrame], seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame, list[dict[str, Any]]]:
+    """The design, the test points, and each round's test error in the first response."""
+    response, designs = study.settings.responses[0], study.rounds(seed)
+    with step("Designing"):
+        test_points, first = study.test_points(seed), next(designs)
+    measured = measure([*test_points, *first])
+    test, design = measured[: len(test_points)], measured[len(test_points) :]
+    rounds = []
+    while True:
+        train, unseen = usable(design, test, study.space.names)
+        error = None
+        if len(train) >= fewest_points(study.space) and len(unseen):
+            with step(f"Fitting {len(train)} points"):
+                model = quick_model(train, response, study.space, seed)
+                error = percent_error(unseen[response], model.predict(unseen))
+        rounds.append({"points": len(design), "test_error_percent": error})
+        is_met = error is not None and error <= study.settings.target_error_percent
+        if is_met or len(design) == study.settings.budget:
+            return design, test, rounds
+        with step("Extending the design" + (f": the error is {error:.1f}%" if error else "")):
+            added = next(designs)
+        design = pd.concat([design, measure(added)], ignore_index=True)

@@ -1,0 +1,3 @@
+sources: src/examples/conjugate_gradient.c
+arguments: 10
+sampled: true

@@ -1,0 +1,3 @@
+sources: src/examples/json_parser.c
+arguments: 8
+sampled: true

@@ -1,0 +1,71 @@
+import shlex
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+SPACE = {
+    "parameters": {
+        "mode": {"flag": "-DMODE={}", "choices": [0, 4, 7, 8]},
+        "prefetch": {"flag": "-fprefetch-loop-arrays"},
+        "l1d_size": {"powers_of_two": ["4KB", "32KB"]},
+        "memory_latency": {"range": [50, 150]},
+    }
+}
+
+
+@pytest.fixture
+def explore(archml_cli, write_study, tmp_path):
+    def run(*options, **settings):
+        study = write_study(**{"space": SPACE, "points": 16, "test_points": 6, **settings})
+        return archml_cli("explore", study, "--out", tmp_path / "out", *options)
+
+    return run
+
+
+def test_the_design_grows_to_the_budget_and_failures_stay_out_of_the_fit(explore, spark, tmp_path):
+    ended = explore("--json", more_points=4, budget=20, target_error_percent=0)
+    result, points = ended.json, pd.read_csv(tmp_path / "out" / "points.csv")
+    assert [each["points"] for each in result["rounds"]] == [16, 20]
+    assert list(points["role"]) == ["train"] * 20 + ["test"] * 6
+    wrong = points["mode"] == 4
+    assert (points["failure"].eq("wrong output") == wrong).all() and points["cycles"][
+        wrong
+    ].isna().all()
+    assert result["failures"][0]["points"] == wrong.sum() > 0
+    assert "ignores -fprefetch-loop-arrays" in ended.stderr
+    assert result["test_error_percent"] < result["baseline_error_percent"]
+    assert Path(result["report"]).is_file()
+
+    met = explore("--json", more_points=4, budget=20, target_error_percent=50)
+    assert [each["points"] for each in met.json["rounds"]] == [16]
+    assert "Measuring" not in met.stderr
+
+
+def test_a_study_whose_points_all_fail_names_the_cause(explore, spark, tmp_path):
+    space = {"parameters": {"mode": {"flag": "-DMODE={}", "range": [1, 2]}}}
+    ended = explore(space=space, budget=16)
+    assert ended.status == 2 and "#error planted" in ended.stderr
+    assert set(pd.read_csv(tmp_path / "out" / "points.csv")["failure"]) == {"build", "crash"}
+
+
+def test_a_dry_run_shows_commands_that_work_and_the_cost(
+    explore, archml_cli, tmp_path, monkeypatch
+):
+    space = {"parameters": {"memory_latency": {"range": [200, 400]}, "gcse": {"flag": "-fgcse"}}}
+    plan = explore("--dry-run", "--json", space=space, budget=30).json
+    assert not (tmp_path / "out").exists()
+    assert plan["points"][1] == plan["points"][0] + 14
+    assert plan["core_seconds"][1] == pytest.approx(plan["points"][1] * plan["seconds_per_point"])
+    monkeypatch.chdir(tmp_path / "project")
+    *building, simulating = map(shlex.split, plan["commands"])
+    for command in building:
+        subprocess.run(command, check=True)
+    assert archml_cli("simulate", "--json", *simulating[2:]).json["exit_code"] == 0
+
+
+def test_the_default_study_is_sound_from_its_link_in_conf(archml_cli):
+    linked = Path(__file__).parents[2] / "conf" / "studies" / "default.yaml"
+    plan = archml_cli("explore", linked, "--dry-run", "--json").json
+    assert not plan["ignored_flags"] and "shortest_paths.c" in plan["commands"][0]
