@@ -92,18 +92,18 @@ class Kernel:
         self,
         ramps: np.ndarray,
         points: Embedding,
-        parts: list[tuple[np.ndarray, np.ndarray]],
+        work: np.ndarray,
         sensitivity: np.ndarray,
         noise: np.ndarray,
     ) -> Settings:
         """The chain rule, from `sensitivity` = 2 ∂loss/∂K back to the settings.
 
-        `parts` is `matern` of each component, and `noise` the variances on K's diagonal.
+        `work` is as `covariance` left it, and is spoiled. `noise` is the variances on K's diagonal.
         """
         settings, width = self.settings, points.warped.shape[1]
         by_warped = np.zeros_like(points.warped)
         by_size, by_scale = [], []
-        for index, (shape, slope) in enumerate(parts):
+        for index, (shape, slope) in enumerate(work[:-1]):
             axes, size = points.axes[index], points.amplitudes[index]
             shape *= sensitivity
             slope *= sensitivity
@@ -127,31 +127,42 @@ class Kernel:
         )
 
 
-def matern(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Matérn 5/2 between two sets of rows, and −6/5 of its derivative in the squared distance."""
-    # One product gives 5 |l − r|². The rest works in place: these are the largest arrays of a fit.
-    squared = (
-        np.c_[left, (left**2).sum(axis=1), np.ones(len(left))]
-        @ (5 * np.c_[-2 * right, np.ones(len(right)), (right**2).sum(axis=1)]).T
-    )
-    np.abs(squared, out=squared)
-    slope = np.sqrt(squared)
-    decay = np.negative(slope)
-    np.exp(decay, out=decay)
-    slope += 1
-    slope *= decay
-    squared *= decay
-    squared *= 1 / 3
-    squared += slope
-    return squared, slope
+def covariance(
+    left: Embedding, right: Embedding, work: np.ndarray, rows: slice = slice(None)
+) -> np.ndarray:
+    """K without noise, for these rows of `left`. `work` is a `workspace`, and the result is in it.
 
-
-def covariance(shapes: list[np.ndarray], left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The sum of the components' `matern` shapes under their amplitudes, without noise."""
-    total = np.ones_like(shapes[0])
-    for shape, rows, columns in zip(shapes, left, right, strict=True):
-        total += np.einsum("ij,i,j->ij", shape, rows, columns)
+    Afterwards `work[c]` holds what `_matern` gives for component c.
+    """
+    work = work[:, :, : len(left.noise[rows])]
+    total, scratch = work[-1]
+    total.fill(1)
+    for index, (shape, slope) in enumerate(work[:-1]):
+        _matern(left.axes[index][rows], right.axes[index], shape, slope, scratch)
+        np.multiply(shape, right.amplitudes[index], out=scratch)
+        scratch *= left.amplitudes[index][rows, None]
+        total += scratch
     return total
+
+
+def workspace(components: int, rows: int, columns: int) -> np.ndarray:
+    """Reused between calls: fresh arrays of this size cost a third of a fit in page faults."""
+    return np.empty((components + 1, 2, rows, columns))
+
+
+def _matern(
+    left: np.ndarray, right: np.ndarray, shape: np.ndarray, slope: np.ndarray, scratch: np.ndarray
+) -> None:
+    """`shape` becomes Matérn 5/2, and `slope` −6/5 of its derivative in the squared distance."""
+    lefts = np.column_stack([left, (left**2).sum(axis=1), np.ones(len(left))])
+    rights = np.column_stack([-2 * right, np.ones(len(right)), (right**2).sum(axis=1)])
+    np.abs(np.matmul(5 * lefts, rights.T, out=shape), out=shape)  # r² = 5 |left − right|²
+    np.exp(np.negative(np.sqrt(shape, out=slope), out=scratch), out=scratch)
+    slope += 1
+    slope *= scratch  # (1 + r) exp(−r)
+    shape *= scratch
+    shape *= 1 / 3
+    shape += slope  # (1 + r + r² / 3) exp(−r)
 
 
 def _knots(column: np.ndarray) -> np.ndarray:

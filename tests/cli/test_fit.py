@@ -1,0 +1,122 @@
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+from archml.infra.tracking import tracking_uri
+from archml.pipelines.fit import fit
+
+ODD_NAME = "=<script>$x$"
+
+
+def measured(count, seed):
+    generator = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "cache size": generator.choice([8, 16, 32, 64], count),
+            ODD_NAME: generator.choice(["gcc", "clang", "tcc"], count),
+            "idle": generator.integers(2, size=count),
+        }
+    )
+    slow = table[ODD_NAME] == "tcc"
+    time = (
+        (100 - 10 * np.log2(table["cache size"])) * (1 + slow) * generator.normal(1, 0.002, count)
+    )
+    return table.assign(size=1000 - 200 * slow, time=time)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit")
+    measured(80, 0).to_csv(folder / "train.csv", index=False)
+    measured(40, 1).iloc[:, ::-1].to_csv(folder / "test.csv", index=False, sep=";", decimal=",")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def fitted(folder):
+    tables = str(folder / "train.csv"), str(folder / "test.csv")
+    return fit(*tables, ["TIME", "size"], "linear", str(folder / "model"), seed=0)
+
+
+def test_the_result_has_the_error_beside_that_of_the_mean(fitted):
+    assert (fitted["model"], fitted["response"]) == ("linear", "time")
+    assert fitted["test_error_percent"] < 0.5 < 20 < fitted["baseline_error_percent"]
+    inert = [it["parameter"] for it in fitted["responses"]["size"]["effects"] if it["inert"]]
+    assert sorted(inert) == ["cache size", "idle"]
+
+
+def test_the_report_has_its_pictures_and_names_stay_text(fitted, folder):
+    page = (folder / "model" / "report.html").read_text()
+    assert "<script>" not in page and "=&lt;script&gt;$x$" in page
+    for picture in ("The largest effects", "Mean predicted", "Predicted against", "Error against"):
+        assert f'alt="{picture}' in page
+
+
+def test_mlflow_has_a_child_run_for_each_model(fitted):
+    client = mlflow.MlflowClient(tracking_uri())
+    parent = client.get_run(fitted["run_id"])
+    query = f"tags.mlflow.parentRunId = '{fitted['run_id']}'"
+    children = client.search_runs([parent.info.experiment_id], query)
+    errors = {run.info.run_name: run.data.metrics["test_error_percent"] for run in children}
+    assert errors.keys() == {"time: linear", "size: linear"}
+    assert errors["time: linear"] == fitted["test_error_percent"]
+    assert "report.html" in [file.path for file in client.list_artifacts(fitted["run_id"])]
+
+
+def test_a_folder_a_uri_and_mlflows_loader_give_one_estimate(fitted, folder, archml_cli):
+    by_folder, by_uri = (
+        archml_cli("estimate", folder / "test.csv", "--model", model, "--json").json
+        for model in (folder / "model", fitted["model_uri"])
+    )
+    assert by_folder == by_uri
+    time = pd.DataFrame(by_uri["predictions"]).query("response == 'time'")
+    np.testing.assert_allclose(time.prediction, measured(40, 1).time, rtol=0.02)
+    assert ((time.low < time.prediction) & (time.prediction < time.high)).all()
+    loaded = mlflow.pyfunc.load_model(fitted["model_uri"]).predict(measured(40, 1))
+    np.testing.assert_allclose(loaded[["time", "time_low"]], time[["prediction", "low"]])
+
+
+def test_estimate_warns_outside_the_trained_range(fitted, folder, archml_cli, tmp_path):
+    points, out = tmp_path / "points.csv", tmp_path / "out.csv"
+    points.write_text(f"Cache_Size,{ODD_NAME},idle\n16,GCC,0\n256,tcc,1\n")
+    ended = archml_cli("estimate", points, "--model", folder / "model", "--out", out)
+    assert "line 3, column 'Cache_Size': 256 is outside the trained range, 8 to 64" in ended.stderr
+    written = pd.read_csv(out)
+    assert written.outside_range.fillna("").tolist() == ["", "cache size"]
+    assert written.time_prediction[0] == pytest.approx(60, rel=0.01)
+    assert f"'{ODD_NAME}" in written
+
+
+def test_constant_columns_duplicate_rows_and_a_constant_response_fit(archml_cli, tmp_path):
+    (tmp_path / "flat.csv").write_text("a,b,y\n" + "1,5,7\n2,5,7\n" * 5)
+    result = archml_cli("fit", tmp_path / "flat.csv", "--json").json
+    assert (result["model"], result["test_error_percent"]) == ("best", None)
+    assert result["cv_error_percent"] == pytest.approx(0, abs=1e-9)
+    assert [effect["inert"] for effect in result["responses"]["y"]["effects"]] == [True, True]
+
+
+def test_a_response_of_zero_has_no_percentage_error(archml_cli, tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n" + "".join(f"{a},{2 * a}\n" for a in range(-5, 6)))
+    ended = archml_cli("fit", tmp_path / "t.csv", "--model", "linear")
+    assert ended.status == 0
+    assert "n/a" in ended.stdout and "+10 " in ended.stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("a,y\n1,2\n2,3\n", [], "too few points: 2, where"),
+        ("y\n" + "1\n" * 9, [], "has no parameter"),
+        ("a,y\n" + "1,2\n" * 9 + "2,timeout\n", [], "line 11, column 'y': 'timeout' is not"),
+        ("a,y\n" + "1,2\n" * 9, ["--response", "z"], "no column 'z'"),
+        ("a,y\n" + "1,2\n" * 5001, [], "the limits are 5,000"),
+    ],
+    ids=["few", "no parameter", "word", "no response", "many"],
+)
+def test_bad_input_exits_2_and_writes_nothing(archml_cli, tmp_path, content, options, message):
+    (tmp_path / "t.csv").write_text(content)
+    ended = archml_cli("fit", tmp_path / "t.csv", "--out", tmp_path / "out", *options)
+    assert ended.status == 2
+    assert message in ended.stderr and "t.csv" in ended.stderr
+    assert not (tmp_path / "out").exists()
