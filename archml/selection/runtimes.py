@@ -50,7 +50,9 @@ class Runtimes:
 def read_runtimes(path: str | Path, machines: Sequence[str] = ()) -> Runtimes:
     """Repeated times become their median. Programs that lack a time are named and left out."""
     table = read_table(path)
-    program = table.find("program", "benchmark", "name", "") or table.column("program")
+    program = table.find("program", "benchmark", "name")
+    if program is None:  # a wide table's corner is often empty
+        program = table.column("" if "" in table.columns else "program")
     programs = table.texts(program)
     times = _long(table, programs) if table.find("machine") else _wide(table, program, programs)
     seconds = times.pivot_table("seconds", "program", "machine", "median")

@@ -1,6 +1,5 @@
 """Plans cross-validation: repeated splits of the programs, on true and on shuffled runtimes."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,18 +51,24 @@ def _split(
 ) -> np.ndarray:
     """Whole families, stratified by class, with about equal numbers of functions in each fold.
 
-    Large families are placed first. Noise in that order makes the repeats differ.
+    Large families are placed first. Noise in that order makes the repeats differ. Then families of
+    the same classes change places wherever that evens the folds.
     """
     sizes = np.array([functions[family].sum() for family in members])
-    load = np.zeros(folds)
-    of_class: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(folds))
-    split = np.empty(len(classes), int)
+    makeup = np.array([np.bincount(classes[f], minlength=classes.max() + 1) for f in members])
+    load, of_class = np.zeros(folds), np.zeros((folds, makeup.shape[1]))
+    fold_of = np.empty(len(members), int)
     for family in np.argsort(-sizes * generator.lognormal(size=len(members))):
-        programs = members[family]
-        crowding = sum(of_class[each] for each in classes[programs])
-        fold = np.lexsort([load, crowding])[0]
-        split[programs] = fold
+        fold = fold_of[family] = np.lexsort([load, of_class @ makeup[family]])[0]
         load[fold] += sizes[family]
-        for each in classes[programs]:
-            of_class[each][fold] += 1
+        of_class[fold] += makeup[family]
+
+    for a, b in generator.integers(len(members), size=(len(members), 2)):
+        moved, pair = sizes[a] - sizes[b], fold_of[[a, b]]
+        if 0 < moved < load[pair[0]] - load[pair[1]] and (makeup[a] == makeup[b]).all():
+            load[pair] += [-moved, moved]
+            fold_of[[b, a]] = pair
+
+    split = np.empty(len(classes), int)
+    split[np.concatenate(members)] = np.repeat(fold_of, makeup.sum(axis=1))
     return split
