@@ -38,7 +38,8 @@ class Simulation {
         kernel_(memory_, files_),
         hart_(request.machine, memory_, executable_),
         core_(request.machine),
-        samples_(executable_.functions.size()) {}
+        timed_cycles_(executable_.functions.size()),
+        timed_instructions_(executable_.functions.size()) {}
 
   Outcome Run() {
     Start();
@@ -98,10 +99,10 @@ class Simulation {
                     mode == kWarming ? kInstructionsPerPoll : Trace::kCapacity});
       const Hart::Stop stop = hart_.Run(budget, mode == kWarming ? nullptr : &trace_);
       if (mode != kWarming) {
-        core_.Run(trace_, weight, samples_.data());
+        core_.Run(trace_, weight, timed_cycles_.data());
         outcome_.detailed_instructions += hart_.instructions - before;
         if (request_.observe) request_.observe(trace_);
-        if (request_.sampled && mode == kMeasured) CountKinds();
+        if (request_.sampled && mode == kMeasured) CountInstructions(weight);
       }
       if (stop == Hart::kSystemCall) SystemCall();
       if (stop == Hart::kCodeChanged || stop == Hart::kCodeCacheFull) hart_.ForgetCode();
@@ -117,9 +118,10 @@ class Simulation {
     }
   }
 
-  void CountKinds() {
+  void CountInstructions(uint64_t weight) {
     std::array<uint16_t, kKindCount> kinds{};
     for (const Visit& visit : trace_.visited()) {
+      timed_instructions_[visit.block->function] += weight * visit.length;
       for (int kind = 0; kind < kKindCount; ++kind) kinds[kind] += visit.block->kinds[kind];
     }
     for (int kind = 0; kind < kKindCount; ++kind) window_counts_[kind] += kinds[kind];
@@ -156,7 +158,8 @@ class Simulation {
     double sum = 0;
     for (size_t index = 0; index < executed.size(); ++index) {
       if (!executed[index]) continue;
-      const auto [cycles, instructions] = samples_[index];
+      const uint64_t cycles = timed_cycles_[index];
+      const uint64_t instructions = request_.sampled ? timed_instructions_[index] : executed[index];
       const double rate =
           instructions ? double(cycles) / instructions : outcome_.cycles / hart_.instructions;
       const Function& function = executable_.functions[index];
@@ -175,7 +178,7 @@ class Simulation {
   Hart hart_;
   Core core_;
   Trace trace_;
-  std::vector<FunctionSample> samples_;
+  std::vector<uint64_t> timed_cycles_, timed_instructions_;  // By function, and weighted.
   Counts window_counts_{};
   uint64_t calls_ = 0;
   Outcome outcome_;

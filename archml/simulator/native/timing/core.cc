@@ -1,5 +1,7 @@
 #include "core.h"
 
+#include <cstring>
+
 namespace archml {
 namespace {
 
@@ -10,47 +12,47 @@ constexpr Cycle kFetchGap[] = {0, 1, 1 + kDecodeRedirectCycles, 0};
 
 Core::Core(const Machine& machine)
     : machine_(machine),
+      passed_(machine.window_size + Trace::kCapacity + CodeCache::kLongestBlock),
       slots_(machine),
       dividers_{std::vector<Cycle>(machine.units())},
       float_dividers_(dividers_),
       memory_(machine) {}
 
-void Core::Run(const Trace& trace, uint64_t weight, FunctionSample* functions) {
-  machine_.in_order ? Time<true>(trace, weight, functions) : Time<false>(trace, weight, functions);
+void Core::Run(const Trace& trace, uint64_t weight, uint64_t* function_cycles) {
+  machine_.in_order ? Time<true>(trace, weight, function_cycles)
+                    : Time<false>(trace, weight, function_cycles);
 }
 
 template <bool kInOrder>
-void Core::Time(const Trace& trace, uint64_t weight, FunctionSample* functions) {
-  const uint32_t width = machine_.issue_width, window = machine_.window_size;
+void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) {
+  const ptrdiff_t a_width_ago = -ptrdiff_t{machine_.issue_width};
+  const ptrdiff_t a_window_ago = -ptrdiff_t{machine_.window_size};
   const Access* access = trace.accesses.data();
   Cycle dispatch = next_dispatch_, issue = last_issue_, commit = last_commit_;
-  uint32_t position = position_;
+  Passed* passed = &passed_[machine_.window_size];
 
   for (const Visit& visit : trace.visited()) {
     const Block& block = *visit.block;
-    if (visit.traffic) [[unlikely]]
+    if (visit.traffic) [[unlikely]] {
       dispatch = memory_.Fetch(block.line, visit.traffic, dispatch);
+    }
     const Cycle commit_before = commit;
     Cycle done = 0;
 
     for (const Instruction& instruction : std::span(block.instructions, visit.length)) {
-      const Passed& a_width_ago = passed_[(position - width) % kLargestWindow];
-      const Passed& a_window_ago = passed_[(position - window) % kLargestWindow];
-      dispatch = Later(dispatch, Later(a_width_ago.dispatch, a_window_ago.commit));
-      const Cycle commit_slot = Later(commit, a_width_ago.commit);
-
-      Cycle ready =
-          Later(Later(dispatch + 1, register_ready_[instruction.rs3]),
-                Later(register_ready_[instruction.rs1], register_ready_[instruction.rs2]));
+      dispatch = Later(dispatch, Later(passed[a_width_ago].dispatch, passed[a_window_ago].commit));
+      const Cycle commit_slot = Later(commit, passed[a_width_ago].commit);
+      Cycle ready = Later(Later(dispatch + 1, register_ready_[instruction.rs2]),
+                          register_ready_[instruction.rs1]);
       if constexpr (kInOrder) ready = Later(ready, issue);
 
       const Kind kind = instruction.kind;
-      if (kind < kLoad) [[likely]] {
-        issue = slots_.Book(ready, kind);
-        done = issue + kLatency[kind];
+      if (kind == kInteger) [[likely]] {
+        issue = slots_.Book(ready, kInteger);
+        done = issue + kLatency[kInteger];
       } else if (kind == kLoad) {
-        const auto stores = memory_.FindStores(access->address, instruction.mode);
-        issue = slots_.Book(Later(ready, stores.ready), kLoad);
+        const auto stores = memory_.FindStores(access->address, instruction.mode, ready);
+        issue = slots_.Book(stores.ready, kLoad);
         done = memory_.Load(*access++, issue + kLatency[kLoad], issue < stores.until, dispatch);
       } else if (kind == kStore) {
         issue = slots_.Book(ready, kStore);
@@ -58,26 +60,26 @@ void Core::Time(const Trace& trace, uint64_t weight, FunctionSample* functions) 
         done = Later(Later(executed, commit_slot), memory_.StoreBufferFree());
         memory_.Store(*access++, instruction.mode, executed, done, dispatch);
       } else {
-        issue =
-            kind == kSystem ? slots_.Book(Later(ready, commit), kind) : IssueDivision(kind, ready);
+        ready = Later(ready, kind == kSystem ? commit : register_ready_[instruction.rs3]);
+        issue = kind < kDivide || kind == kSystem ? slots_.Book(ready, kind)
+                                                  : IssueDivision(kind, ready);
         done = issue + kLatency[kind];
       }
 
       register_ready_[instruction.rd] = done;
       commit = Later(commit_slot, done);
-      passed_[position++ % kLargestWindow] = {dispatch + 1, commit + 1};
+      *passed++ = {dispatch + 1, commit + 1};
     }
 
     const Cycle restart = (done + kRefillCycles) & -Cycle{visit.exit == kMispredicted};
     dispatch = Later(dispatch + kFetchGap[visit.exit], restart);
-    functions[block.function].cycles += weight * (commit - commit_before);
-    functions[block.function].instructions += weight * visit.length;
+    function_cycles[block.function] += weight * (commit - commit_before);
   }
 
+  std::memmove(passed_.data(), passed + a_window_ago, machine_.window_size * sizeof(Passed));
   next_dispatch_ = dispatch;
   last_issue_ = issue;
   last_commit_ = commit;
-  position_ = position;
 }
 
 Cycle Core::IssueDivision(Kind kind, Cycle ready) {

@@ -9,25 +9,18 @@
 
 namespace archml {
 
-// What the measured windows saw of one function, times their weights.
-struct FunctionSample {
-  uint64_t cycles = 0, instructions = 0;
-};
-
 class Core {
  public:
   explicit Core(const Machine& machine);
 
-  // Times a trace that follows the last one, and adds `weight` times its cost to `functions`.
-  void Run(const Trace& trace, uint64_t weight, FunctionSample* functions);
+  // Times a trace that follows the last one, and adds `weight` times its cycles to each function's.
+  void Run(const Trace& trace, uint64_t weight, uint64_t* function_cycles);
 
   // When the last instruction committed.
   Cycle cycle() const { return last_commit_; }
 
  private:
-  static constexpr uint32_t kLargestWindow = 512;
-
-  // For each recent instruction, the cycle after it passed a stage.
+  // The cycle after an instruction passed each stage.
   struct Passed {
     Cycle dispatch = 0, commit = 0;
   };
@@ -39,14 +32,13 @@ class Core {
   };
 
   template <bool kInOrder>
-  void Time(const Trace& trace, uint64_t weight, FunctionSample* functions);
+  void Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles);
   Cycle IssueDivision(Kind kind, Cycle ready);
 
   const Machine machine_;
   Cycle next_dispatch_ = 0, last_issue_ = 0, last_commit_ = 0;
-  uint32_t position_ = 0;
   std::array<Cycle, kRegisterCount> register_ready_{};
-  std::array<Passed, kLargestWindow> passed_{};
+  std::vector<Passed> passed_;  // A window from before the trace, then room for the trace.
   IssueSlots slots_;
   Dividers dividers_, float_dividers_;
   MemorySystem memory_;

@@ -9,13 +9,6 @@ namespace archml {
 
 class MemorySystem {
  public:
-  // The last store to one aligned 4-byte word.
-  struct StoredWord {
-    uint32_t word = 0;
-    uint32_t buffered_for = 0;  // Cycles from `ready` until it leaves the store buffer.
-    Cycle ready = 0;
-  };
-
   // The older stores that a load overlaps. Memory dependences are predicted perfectly.
   struct Forwarding {
     Cycle ready;  // The load cannot issue sooner.
@@ -26,14 +19,19 @@ class MemorySystem {
 
   Cycle Fetch(uint32_t line, uint8_t traffic, Cycle now) { return ReadL2(line, traffic, now, now); }
 
-  Forwarding FindStores(uint32_t address, uint32_t size) const {
-    const auto find = [this](uint32_t word) {
+  // For a load whose registers are ready at `ready`.
+  Forwarding FindStores(uint32_t address, uint32_t size, Cycle ready) const {
+    Forwarding found{ready, ~Cycle{0}};
+    for (const uint32_t word : {address / 4, (address + size - 1) / 4}) {
       const StoredWord& stored = stored_[word % stored_.size()];
-      const Cycle found = -Cycle{stored.word == word};
-      return Forwarding{stored.ready & found, (stored.ready + stored.buffered_for) & found};
-    };
-    const Forwarding first = find(address / 4), last = find((address + size - 1) / 4);
-    return {Later(first.ready, last.ready), Earlier(first.until, last.until)};
+      if (stored.drained > ready && stored.word == word) [[unlikely]] {
+        found = {Later(found.ready, stored.drained - stored.buffered_for),
+                 Earlier(found.until, stored.drained)};
+      } else {
+        found.until = 0;
+      }
+    }
+    return found;
   }
 
   // When the value can be used, for a load that has its address at `cycle`.
@@ -51,11 +49,18 @@ class MemorySystem {
     const Cycle arrival = LineArrival(access, commit + machine_.l1d_latency, now);
     last_drained_ = drained_[stores_++ % kStoreBufferSize] = Later(arrival, last_drained_ + 1);
     for (const uint32_t word : {access.address / 4, (access.address + size - 1) / 4}) {
-      stored_[word % stored_.size()] = {word, uint32_t(last_drained_ - ready), ready};
+      stored_[word % stored_.size()] = {word, uint32_t(last_drained_ - ready), last_drained_};
     }
   }
 
  private:
+  // The last store to one aligned 4-byte word.
+  struct StoredWord {
+    uint32_t word = 0;
+    uint32_t buffered_for = 0;  // Cycles from its execution until it leaves the store buffer.
+    Cycle drained = 0;
+  };
+
   // The last miss to a line, which later accesses must wait for although the cache calls them hits.
   struct Fill {
     uint32_t line = 0, duration = 0;
@@ -66,7 +71,7 @@ class MemorySystem {
     const uint32_t line = access.address / kLineSize;
     Fill& fill = fills_[line * 0x9e3779b1 >> (32 - kFillBits)];
     Cycle arrival = looked_up;
-    if ((fill.line == line) & (fill.arrival > looked_up)) [[unlikely]] {
+    if (fill.arrival > looked_up && fill.line == line) [[unlikely]] {
       // An access that comes before the miss in time would itself have started the fill.
       arrival = fill.arrival = Earlier(fill.arrival, looked_up + fill.duration);
     }
