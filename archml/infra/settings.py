@@ -42,7 +42,7 @@ def _check_limits(path: str | Path, content: bytes) -> None:
         raise InputError(f"{path} is over {MAX_BYTES // 1024} KB, the limit for a settings file.")
     depth = 0
     for event in yaml.parse(content, yaml.SafeLoader):
-        place = f"{path}, line {event.start_mark.line + 1}"
+        place = f"{path}, line {event.start_mark.line + 1 if event.start_mark else 1}"
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:

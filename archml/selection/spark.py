@@ -32,6 +32,10 @@ def voters(graphs: DataFrame, unreachable_functions_vote: bool) -> DataFrame:
     return graphs.where(votes).select(GRAPH_SCHEMA.names)
 
 
+def of_programs(functions: DataFrame, programs: Sequence[str]) -> DataFrame:
+    return functions.where(F.col("program").isin(list(programs)))
+
+
 def census(functions: DataFrame, mining: MiningSettings) -> pd.DataFrame:
     """By program: its functions, those that are mined, and a hash of their graphs."""
     shape = F.xxhash64(F.to_json(F.struct("labels", "sources", "targets", "edge_labels")))

@@ -1,10 +1,10 @@
 """Mines, cross-validates and fits: from graphs and runtimes to a model with its scores."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import DataFrame
 
 from archml.infra import storage
 from archml.infra.progress import step, warn
@@ -20,6 +20,9 @@ from archml.selection.model import Description, Model, Prediction
 from archml.selection.recipe import Recipe
 from archml.selection.runtimes import Runtimes
 from archml.selection.trials import Trial, plan_trials
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Training:
         return pd.DataFrame(columns).reset_index(names="program")
 
 
-def train(graphs: DataFrame, runtimes: Runtimes, recipe: Recipe, seed: int) -> Training:
+def train(graphs: "DataFrame", runtimes: Runtimes, recipe: Recipe, seed: int) -> Training:
     spark = graphs.sparkSession
     functions = distributed.voters(graphs, recipe.unreachable_functions_vote)
     with spark_step(spark, "Reading the graphs"):
@@ -67,7 +70,7 @@ def train(graphs: DataFrame, runtimes: Runtimes, recipe: Recipe, seed: int) -> T
         runtimes = runtimes.of_programs(set(census.index))
         census = census.loc[runtimes.programs]
         graphs_hash = storage.digest(census["hash"].to_dict())
-        functions = functions.where(functions["program"].isin(runtimes.programs))
+        functions = distributed.of_programs(functions, runtimes.programs)
         if census["functions"].sum() > distributed.MAX_FUNCTIONS:
             quota = distributed.quota(census["functions"].to_numpy(), distributed.MAX_FUNCTIONS)
             warn(f"training takes a random {quota:,} functions of each program that has more")
@@ -111,7 +114,7 @@ def train(graphs: DataFrame, runtimes: Runtimes, recipe: Recipe, seed: int) -> T
 
 
 def _mine_within_limit(
-    functions: DataFrame, mining: MiningSettings, count: int
+    functions: "DataFrame", mining: MiningSettings, count: int
 ) -> tuple[PatternSet, MiningSettings]:
     """A function copied into a few programs makes each of its countless subgraphs frequent."""
     with step("Mining") as update:
