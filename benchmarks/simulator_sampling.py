@@ -1,6 +1,6 @@
 """Sampled against full simulation, on 40 pairs of program and machine of two billion instructions.
 
-    python benchmarks/simulator_sampling.py FOLDER
+    python -m benchmarks.simulator_sampling FOLDER
 
 FOLDER is what build_debian_programs.sh filled. Each finished run is kept there, so a stopped
 benchmark resumes.
@@ -8,17 +8,12 @@ benchmark resumes.
 
 import argparse
 import json
-import resource
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from simulator_workloads import DEBIAN, workload
-
 from archml.infra.storage import write_atomically
-from archml.simulator import MACHINES, TIMING_MODEL_VERSION, Limits, simulate
+from archml.simulator import MACHINES, TIMING_MODEL_VERSION
+from benchmarks.simulator_workloads import DEBIAN, INSTRUCTIONS, measure
 
-INSTRUCTIONS = 2_000_000_000
 EMBEDDED = """
     avl_tree big_integer conjugate_gradient crc32 edit_distance fft game_of_life garbage_collector
     huffman json_parser lu_solve lz77 sha256 spanning_tree suffix_array word_trie
@@ -30,36 +25,11 @@ PAIRS = [
 ]
 
 
-def measure(folder: Path, program: str, machine: str, sampled: bool) -> dict[str, float]:
-    work = workload(program, folder)
-    started = time.process_time()
-    result = simulate(
-        work.binary,
-        work.args,
-        stdin=work.stdin,
-        machine=MACHINES[machine],
-        sampled=sampled,
-        limits=Limits(instructions=INSTRUCTIONS),
-    )
-    if result.instructions < INSTRUCTIONS:
-        raise SystemExit(f"{program} ended after {result.instructions} instructions: {result}")
-    return {
-        "cycles": result.cycles,
-        "half_width": result.cycles_interval[1] - result.cycles,
-        "detailed_share": result.detailed_instructions / result.instructions,
-        "cpu_seconds": time.process_time() - started,
-        "host_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-        "guest_mb": result.peak_memory / 2**20,
-    }
-
-
 def stored(folder: Path, program: str, machine: str, sampled: bool) -> dict[str, float]:
     mode = "sampled" if sampled else "full"
     path = folder / f"sampling-{TIMING_MODEL_VERSION}" / f"{program}-{machine}-{mode}.json"
     if not path.exists():
-        # A process for each run, so that its peak memory is that run's.
-        with ProcessPoolExecutor(1) as fresh:
-            figures = fresh.submit(measure, folder, program, machine, sampled).result()
+        figures = measure(folder, program, machine, sampled)
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, json.dumps(figures).encode())
     return json.loads(path.read_text())

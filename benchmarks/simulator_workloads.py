@@ -4,13 +4,19 @@ The folder is the one that build_debian_programs.sh filled. Inputs are made ther
 """
 
 import random
+import resource
 import subprocess
+import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 from archml.examples import PROGRAMS
+from archml.infra.storage import write_atomically
+from archml.simulator import MACHINES, Limits, simulate
 
+INSTRUCTIONS = 2_000_000_000
 DEBIAN = ("bzip2", "gzip", "lua", "sqlite3")
 
 LUA = """
@@ -20,7 +26,7 @@ local function tree(depth)
 end
 local function size(t) return t[1] and 1 + size(t[1]) + size(t[2]) or 1 end
 math.randomseed(7)
-for round = 1, ROUNDS do
+for round = 1, (ROUNDS + 1) // 2 do
   local words, counts, sum = {}, {}, 0
   for i = 1, 6000 do words[i] = string.format("%x-%d", math.random(5000), i % 7) end
   table.sort(words)
@@ -56,7 +62,7 @@ def workload(name: str, folder: Path, size: int = 2000) -> Workload:
     """Work grows with `size`. At 2000 a run passes two billion instructions."""
     binary, rounds = folder / "bin" / name, str(max(size // 40, 1))
     if name in ("bzip2", "gzip"):
-        text = _text(folder / f"text-{size}.txt", words=size * 1500)
+        text = _text(folder / f"text-{size}.txt", lines=size * 80)
         return Workload(binary, ["-c"], stdin=text.read_bytes())
     if name == "lua":
         return Workload(binary, ["-"], stdin=LUA.replace("ROUNDS", rounds).encode())
@@ -68,12 +74,47 @@ def workload(name: str, folder: Path, size: int = 2000) -> Workload:
     return Workload(binary, [str(size)])
 
 
-def _text(path: Path, words: int) -> Path:
+def measure(
+    folder: Path, program: str, machine: str, sampled: bool, limit: int = INSTRUCTIONS
+) -> dict[str, float]:
+    """One run, in a process of its own, so that the peak memory is that run's."""
+    with ProcessPoolExecutor(1) as fresh:
+        return fresh.submit(_measure, folder, program, machine, sampled, limit).result()
+
+
+def _measure(
+    folder: Path, program: str, machine: str, sampled: bool, limit: int
+) -> dict[str, float]:
+    work = workload(program, folder)
+    started = time.process_time()
+    result = simulate(
+        work.binary,
+        work.args,
+        stdin=work.stdin,
+        machine=MACHINES[machine],
+        sampled=sampled,
+        limits=Limits(instructions=limit),
+    )
+    if result.instructions < INSTRUCTIONS:
+        raise SystemExit(f"{program} ended after {result.instructions} instructions: {result}")
+    return {
+        "instructions": result.instructions,
+        "cycles": result.cycles,
+        "half_width": result.cycles_interval[1] - result.cycles,
+        "detailed_share": result.detailed_instructions / result.instructions,
+        "cpu_seconds": time.process_time() - started,
+        "host_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        "guest_mb": result.peak_memory / 2**20,
+    }
+
+
+def _text(path: Path, lines: int) -> Path:
     """Made-up words with Zipf's frequencies, which compress about as well as prose."""
     if not path.exists():
         rng = random.Random(1)
         letters = "eeeeetttaaaooiinnsshhrrdlcumwfgypbvk"
         vocabulary = ["".join(rng.choices(letters, k=rng.randint(2, 9))) for _ in range(20_000)]
         weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
-        path.write_text(" ".join(rng.choices(vocabulary, cum_weights=weights, k=words)))
+        text = (" ".join(rng.choices(vocabulary, cum_weights=weights, k=10)) for _ in range(lines))
+        write_atomically(path, "\n".join(text).encode())
     return path

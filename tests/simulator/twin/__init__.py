@@ -6,8 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import archml.simulator
-from archml.simulator import _native
-from archml.simulator.grants import grant
+from archml.simulator import Machine, _native
 
 NATIVE = Path(archml.simulator.__file__).with_name("native")
 
@@ -19,17 +18,35 @@ def build(folder):
     return folder / "twin"
 
 
-def compare(twin, binary, args, machine, instructions, files=()):
+def random_machine(rng):
+    """A point of the paper's space."""
+    return Machine(
+        issue_width=rng.choice([2, 4]),
+        predictor_size=512 << rng.randrange(5),
+        window_size=16 << rng.randrange(4),
+        l1i_size=8192 << rng.randrange(5),
+        l1d_size=8192 << rng.randrange(5),
+        l1d_assoc=rng.choice([1, 2]),
+        l1d_latency=rng.randint(1, 3),
+        l2_size=2**18 << rng.randrange(6),
+        l2_assoc=1 << rng.randrange(4),
+        l2_latency=rng.randint(6, 16),
+        memory_latency=rng.randrange(50, 151, 5),
+    )
+
+
+def compare(twin, binary, args, machine, instructions, stdin=b""):
     """The simulator's figures and the twin's: cycles, mispredictions, L1I, L1D and L2 misses."""
     trace = twin.with_name("trace")
-    with Path(os.devnull).open("r+b") as nothing:
+    twin.with_name("stdin").write_bytes(stdin)
+    with twin.with_name("stdin").open("rb") as given, Path(os.devnull).open("wb") as nothing:
         outcome = _native.run(
             image=Path(binary).read_bytes(),
             arguments=[b"program", *map(os.fsencode, args)],
             machine=machine,
-            granted=grant(files),
+            granted={},
             store=os.fsencode(twin.parent),
-            streams=[nothing.fileno()] * 3,
+            streams=[given.fileno(), nothing.fileno(), nothing.fileno()],
             max_instructions=instructions,
             max_memory=2**30,
             max_output=2**30,

@@ -1,0 +1,209 @@
+"""Kernels whose cycles can be worked out on paper, from the rules in docs/simulator.md.
+
+A kernel is a loop. Its cost is the difference between a run of n turns and one of 2n, which
+leaves out the start and the cold misses.
+"""
+
+import random
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from archml.simulator import Machine, simulate
+from archml.simulator.machine import KB, MB
+from tests.simulator.toolchain import assemble
+
+TYPICAL = Machine()
+MISPREDICTION = 8  # Cycles from the branch's result to the next dispatch.
+MEMORY_BUS = 16
+ARENA = "lla s1, arena; mv a0, s1; .bss; .balign 4096; arena: .zero 32 << 20; .text"
+
+
+def repeat(count, code):
+    return f".rept {count}; {code}; .endr"
+
+
+def ring(size, stride=64):
+    """Links the first `size` bytes of the arena into a ring, and chases it."""
+    setup = (
+        f"li t0, {size // stride - 1}; li t2, {stride}; mv t1, s1;"
+        "2: add t3, t1, t2; sd t3, 0(t1); mv t1, t3; addi t0, t0, -1; bnez t0, 2b; sd s1, 0(t1)"
+    )
+    return repeat(8, "ld a0, 0(a0)"), setup, max(size // stride // 4, 500)
+
+
+def stream(access, stride=64):
+    return f"{access} a1, 0(a0); addi a0, a0, {stride}", "", 16384 * 64 // stride + 8000
+
+
+@pytest.fixture(scope="module")
+def cost(tmp_path_factory):
+    """Cycles and mispredictions per turn."""
+    folder = tmp_path_factory.mktemp("kernels")
+
+    @cache
+    def built(body, setup, turns):
+        # The number of arguments doubles the turns.
+        code = (
+            f"{ARENA}; {setup}; ld t0, 0(sp); li s0, {turns}; mul s0, s0, t0;"
+            f".balign 64; 9: {body}; addi s0, s0, -1; bnez s0, 9b"
+        )
+        return assemble(code, folder / f"kernel{built.cache_info().currsize}")
+
+    def measured(body, setup="", turns=2000, **settings):
+        binary, machine = built(body, setup, turns), replace(TYPICAL, **settings)
+        short, long = (simulate(binary, args, machine=machine) for args in ([], ["twice"]))
+        assert long.fault is None
+        mispredictions = long.branch_mispredictions - short.branch_mispredictions
+        return (long.cycles - short.cycles) / turns, mispredictions / turns
+
+    return measured
+
+
+@pytest.fixture
+def cycles(cost):
+    return lambda *kernel, **settings: cost(*kernel, **settings)[0]
+
+
+def on_paper(expected):
+    return pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("link", "latency"),
+    [
+        ("add a1, a1, a2", 1),
+        ("mul a1, a1, a2", 3),
+        ("div a1, a1, a2", 20),
+        ("fadd.d f1, f1, f2", 2),
+        ("fmul.d f1, f1, f2", 4),
+        ("fmadd.d f1, f2, f2, f1", 5),
+        ("fdiv.d f1, f1, f2", 12),
+        ("fsqrt.d f1, f1", 24),
+    ],
+)
+def test_a_dependent_chain_takes_its_latencies(cycles, link, latency):
+    assert cycles(repeat(20, link)) == on_paper(20 * latency)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 6, 8])
+def test_independent_adds_fill_the_width(cycles, width):
+    assert cycles(repeat(46, "add a1, a2, a3"), issue_width=width) == on_paper(48 / width)
+
+
+@pytest.mark.parametrize("width", [2, 4])
+@pytest.mark.parametrize(
+    ("operation", "occupancy"),
+    [("mul a1, a2, a3", 1), ("fadd.d f1, f2, f3", 1), ("ld a1, 0(a0)", 1), ("div a1, a2, a3", 20)],
+)
+def test_there_is_a_unit_for_every_two_slots(cycles, operation, occupancy, width):
+    assert cycles(repeat(24, operation), issue_width=width) == on_paper(24 * occupancy / width * 2)
+
+
+def test_a_taken_jump_ends_the_fetch_group(cycles):
+    assert cycles(repeat(10, "j 1f; nop; 1:")) == on_paper(11)
+
+
+@pytest.mark.parametrize(
+    ("size", "load_to_use"), [(4 * KB, 1 + 2), (256 * KB, 1 + 2 + 10), (4 * MB, 1 + 2 + 10 + 100)]
+)
+def test_a_pointer_chase_takes_the_latencies_down_to_its_level(cycles, size, load_to_use):
+    assert cycles(*ring(size)) == on_paper(8 * load_to_use)
+
+
+def test_an_unpredictable_branch_is_wrong_half_the_time(cost):
+    # The branch tests a bit of xorshift, whose six steps depend on one another. Both ways are 12
+    # instructions, and are timed from when the first step issues:
+    #  - right: the next turn's chain follows this one's, 6 cycles;
+    #  - wrong: 6, then the test and the branch, the refill, one cycle to fetch the loop's end and
+    #    one from dispatch to issue.
+    shifts = [("slli", 13), ("srli", 7), ("slli", 17)]
+    xorshift = "; ".join(f"{shift} a2, a1, {by}; xor a1, a1, a2" for shift, by in shifts)
+    body = f"{xorshift}; andi a3, a1, 256; beqz a3, 1f; nop; 1:"
+    spent, wrong = cost(body, "li a1, 88172645463325252", 50_000)
+    assert wrong == pytest.approx(0.5, rel=0.02)
+    assert spent == on_paper(0.5 * 6 + 0.5 * (6 + 2 + MISPREDICTION + 2))
+
+
+def test_returns_are_predicted_to_the_depth_of_the_stack(cost):
+    def nested(depth):
+        level = "addi sp, sp, -16; sd ra, 0(sp); jal 1f; ld ra, 0(sp); addi sp, sp, 16; ret; 1:"
+        return f"jal 3f; j 4f; 3: {repeat(depth - 1, level)}; ret; 4:"
+
+    assert cost(nested(16))[1] == 0
+    assert cost(nested(20))[1] == 4
+
+
+def test_a_read_stream_saturates_the_bus(cycles):
+    assert cycles(*stream("ld"), memory_latency=50) == on_paper(MEMORY_BUS)
+
+
+def test_a_write_stream_pays_for_write_backs_too(cycles):
+    assert cycles(*stream("sd"), memory_latency=50) == on_paper(2 * MEMORY_BUS)
+
+
+def test_eight_miss_registers_bound_the_overlap_of_slow_misses(cycles):
+    assert cycles(*stream("ld"), memory_latency=400) == on_paper((10 + 400) / 8)
+
+
+def test_a_stream_within_one_bank_waits_for_it(cycles):
+    assert cycles(*stream("ld", stride=8 * 64)) == on_paper(100 / 2)
+
+
+def test_a_full_store_buffer_stalls_commit(cycles):
+    # With 16 stores to a line, the next line is asked for as this one's first store leaves.
+    body = repeat(16, "sd a1, 0(a0)") + "; addi a0, a0, 64"
+    assert cycles(body, "", 4000) == on_paper(2 + 10 + 100)
+
+
+def test_a_load_takes_its_value_from_an_older_store(cycles):
+    assert cycles(repeat(8, "sd a1, 0(a0); ld a1, 0(a0)")) == on_paper(8 * (1 + 1 + 2))
+
+
+def test_forwarding_does_not_wait_for_the_line(cycles):
+    body = "sd a1, 0(a0); ld a1, 0(a0); addi a0, a0, 64;" + repeat(10, "mul a1, a1, a1")
+    assert cycles(body, "", 4000) == on_paper(1 + 1 + 2 + 10 * 3)
+
+
+def test_in_order_issue_cannot_overlap_separate_chains(cycles):
+    body = repeat(10, "mul a1, a1, a1") + ";" + repeat(10, "mul a2, a2, a2")
+    assert cycles(body) == on_paper(30)
+    # A chain starts as the last link of the other issues, and the branch waits for its counter.
+    assert cycles(body, in_order=True) == on_paper(2 * 9 * 3 + 1)
+
+
+def test_the_clock_changes_seconds_and_not_cycles(guest):
+    slow, fast = (
+        simulate(guest("errands.c"), ["show"], machine=Machine(clock_ghz=ghz)) for ghz in (1, 4)
+    )
+    assert slow.cycles == fast.cycles
+    assert slow.simulated_seconds == pytest.approx(slow.cycles * 1e-9)
+    assert fast.simulated_seconds == pytest.approx(slow.simulated_seconds / 4)
+
+
+ADDS = (repeat(46, "add a1, a2, a3"),)
+BIASES = random.Random(0).choices(["beqz", "bnez"], k=1000)
+BRANCHES = ("; ".join(f"{branch} s0, 1f; nop; 1:" for branch in BIASES), "", 20)
+SPARSE_MISSES = ("ld a1, 0(a0); addi a0, a0, 64;" + repeat(20, "nop"), "", 4000)
+LONG_CODE = (repeat(12_000, "add a1, a2, a3"), "", 10)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "worse", "better", "kernel"),
+    [
+        ("issue_width", 2, 4, ADDS),
+        ("predictor_size", 512, 8192, BRANCHES),
+        ("window_size", 16, 128, SPARSE_MISSES),
+        ("l1i_size", 8 * KB, 128 * KB, LONG_CODE),
+        ("l1d_size", 8 * KB, 128 * KB, ring(64 * KB)),
+        ("l1d_assoc", 1, 2, ring(64 * KB, stride=32 * KB)),
+        ("l1d_latency", 3, 1, ring(4 * KB)),
+        ("l2_size", 256 * KB, 8 * MB, ring(4 * MB)),
+        ("l2_assoc", 1, 8, ring(4 * MB, stride=MB)),
+        ("l2_latency", 16, 6, ring(256 * KB)),
+        ("memory_latency", 150, 50, ring(4 * MB)),
+    ],
+)
+def test_each_parameter_moves_a_kernel_the_right_way(cycles, parameter, worse, better, kernel):
+    assert cycles(*kernel, **{parameter: better}) < 0.8 * cycles(*kernel, **{parameter: worse})

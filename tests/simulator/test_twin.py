@@ -1,0 +1,34 @@
+"""The one-pass model against the cycle-by-cycle twin, on the start of real programs."""
+
+import random
+
+import pytest
+
+from archml.simulator import MACHINES, Machine
+from tests.simulator import twin
+
+
+@pytest.fixture(scope="module")
+def twin_program(tmp_path_factory):
+    return twin.build(tmp_path_factory.mktemp("twin"))
+
+
+@pytest.mark.parametrize(
+    ("source", "level", "machine"),
+    [
+        ("hash_join.c", "-O2", MACHINES["constrained"]),
+        ("json_parser.c", "-O0", MACHINES["typical"]),
+        ("nbody.c", "-O3", MACHINES["aggressive"]),
+        ("library.cc", "-O0", Machine(issue_width=2, in_order=True)),
+        *(
+            (source, "-O2", twin.random_machine(random.Random(source)))
+            for source in ("avl_tree.c", "fft.c", "lz77.c", "stack_machine.c")
+        ),
+    ],
+)
+def test_cycles_agree_within_two_percent_and_events_exactly(
+    twin_program, guest, source, level, machine
+):
+    ours, theirs = twin.compare(twin_program, guest(source, level), ["1"], machine, 400_000)
+    assert ours[0] == pytest.approx(theirs[0], rel=0.02)
+    assert ours[1:] == pytest.approx(theirs[1:], abs=1)  # The twin cannot see the last jump land.
