@@ -20,7 +20,9 @@ _SIZE = re.compile(r"(\d+) ?([KMG])i?B?", re.IGNORECASE)
 
 
 def as_list(value: Any) -> Any:
-    """Lets a settings file give one item where a list is expected."""
+    """Lets a settings file give one item, or none, where a list is expected."""
+    if value is None:
+        return []
     return [value] if isinstance(value, str) else value
 
 

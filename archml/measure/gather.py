@@ -1,10 +1,9 @@
 """Reads the files that a study names into a program and a workload that can travel."""
 
-import glob
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from archml.infra import processes
@@ -13,10 +12,8 @@ from archml.infra.storage import digest
 from archml.measure.compiler import header_folders
 from archml.measure.failures import first_error
 from archml.measure.settings import Input, Settings
-from archml.measure.work import Compiler, Files, Program, Unit, Workload
-
-MAX_BYTES = 256 << 20
-MAX_FILES = 20_000
+from archml.measure.trees import matching, normal, read_files, walk
+from archml.measure.work import Compiler, Program, Unit, Workload
 
 BASE_LEVEL = "-O2"
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
@@ -28,31 +25,41 @@ _PATH_FLAG = re.compile(r"(-I|-iquote|-isystem|-idirafter|-L|-include|)(/.*)")
 def gather_workload(given: Input, folder: Path) -> Workload:
     """An input keeps its relative path. One from outside the folder keeps only its name."""
     named: dict[str, Path] = {}
-    for path in _matches(given.inputs, folder, "inputs"):
+    for path in matching(given.inputs, folder, "inputs"):
         top = folder if path.is_relative_to(folder) else path.parent
-        for file in _walk(path) if path.is_dir() else [path]:
+        for file in filter(Path.is_file, walk(path)) if path.is_dir() else [path]:
             if (other := named.setdefault(str(file.relative_to(top)), file)) != file:
                 raise InputError(f"The inputs {other} and {file} would have one name. Rename one.")
     stdin = b""
     if given.stdin:
-        stdin = _read({"": _matches([given.stdin], folder, "stdin")[0]}).contents[""]
-    return Workload(given.arguments, _read(named), stdin)
+        found = matching([given.stdin], folder, "stdin")
+        if len(found) > 1 or found[0].is_dir():
+            raise InputError(f"stdin: {given.stdin!r} is not one file. Name a single file.")
+        stdin = read_files({"": found[0]}).contents[""]
+    return Workload(given.arguments, read_files(named), stdin)
 
 
 def gather_program(
-    settings: Settings, folder: Path, compiler: Compiler, variations: Sequence[str]
+    settings: Settings, folder: Path, compiler: Compiler, variations: Sequence[str], study: Path
 ) -> Program:
-    """`variations` are the space's flags, some of which may change what is included."""
+    """`variations` are the space's flags, some of which may change what is included.
+
+    The `study` file is no part of the program, or a new budget would make every point new.
+    """
     if not settings.build:
         return _from_sources(settings, folder, compiler, variations)
     tool = settings.build[0].replace("{cc}", compiler.command)
     if not shutil.which(folder / tool if "/" in tool else tool):
         raise InputError(f"build: {tool} is not installed, or not executable. Check the command.")
-    binary = _absolute(folder / str(settings.binary))
+    binary = normal(folder / str(settings.binary))
     if not binary.is_relative_to(folder):
         raise InputError(f"binary: {binary} is outside {folder}, of which each build gets a copy.")
-    kept = (file for file in _walk(folder) if file.suffix not in _BUILT_SUFFIXES and file != binary)
-    files = _read({str(file.relative_to(folder)): file for file in kept})
+    kept = (
+        file
+        for file in walk(folder)
+        if file.suffix not in _BUILT_SUFFIXES and file not in (binary, study)
+    )
+    files = read_files({str(file.relative_to(folder)): file for file in kept})
     cflags = (BASE_LEVEL, *settings.cflags)
     return Program(
         files, ".", compiler, cflags, str(binary.relative_to(folder)), build=settings.build
@@ -62,9 +69,9 @@ def gather_program(
 def _from_sources(
     settings: Settings, folder: Path, compiler: Compiler, variations: Sequence[str]
 ) -> Program:
-    varied = _matches(settings.sources, folder, "sources")
+    varied = matching(settings.sources, folder, "sources")
     sources = list(
-        dict.fromkeys(varied + _matches(settings.fixed_sources, folder, "fixed_sources"))
+        dict.fromkeys(varied + matching(settings.fixed_sources, folder, "fixed_sources"))
     )
     cflags = (BASE_LEVEL, *(_portable(flag, folder) for flag in settings.cflags))
     macros = ["-O0", BASE_LEVEL, *(flag for flag in variations if flag.startswith(("-D", "-U")))]
@@ -74,7 +81,7 @@ def _from_sources(
         libraries, folder
     )
     top = Path(os.path.commonpath([folder, *(path.parent for path in paths)]))
-    files = _read({str(path.relative_to(top)): path for path in sorted(paths)})
+    files = read_files({str(path.relative_to(top)): path for path in sorted(paths)})
     units = []
     for source, included in needs.items():
         seen = {
@@ -111,7 +118,7 @@ def _included(
             raise InputError(f"{source} does not compile: {first_error(finished)}")
         rule = os.fsdecode(finished.stdout).replace("\\\n", " ").replace("$$", "$")
         names = re.findall(r"(?:\\.|\S)+", rule)[1:]
-        found |= {_absolute(folder / re.sub(r"\\([ #])", r"\1", name)) for name in names}
+        found |= {normal(folder / re.sub(r"\\([ #])", r"\1", name)) for name in names}
     own = header_folders(compiler)
     return {path for path in found if path == source or not any(map(path.is_relative_to, own))}
 
@@ -120,44 +127,9 @@ def _archives(libraries: Sequence[str], folder: Path) -> set[Path]:
     """Those given by path, and those that a -l finds through a -L."""
     searched = [word[2:] for word in libraries if word.startswith("-L")]
     names = [f"lib{word[2:]}.a" for word in libraries if word.startswith("-l")]
-    candidates = [_absolute(folder / place / name) for place in searched for name in names]
+    candidates = [normal(folder / place / name) for place in searched for name in names]
     direct = [word for word in libraries if word.endswith((".a", ".o")) and word[0] != "-"]
-    return {*filter(Path.is_file, candidates), *_matches(direct, folder, "libraries")}
-
-
-def _matches(patterns: Iterable[str], folder: Path, key: str) -> list[Path]:
-    found = []
-    for pattern in map(os.path.expanduser, patterns):
-        literal = [pattern] if (folder / pattern).exists() else []
-        if not (names := literal or sorted(glob.glob(pattern, root_dir=folder, recursive=True))):  # noqa: PTH207
-            raise InputError(f"{key}: nothing matches {pattern!r} in {folder}. Check the path.")
-        found += [_absolute(folder / name) for name in names]
-    return found
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    """Files that are not in hidden folders, such as .git."""
-    count = 0
-    for place, subfolders, names in os.walk(folder, followlinks=True):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        if (count := count + len(names) + 1) > MAX_FILES:
-            raise InputError(
-                f"{folder} has over {MAX_FILES:,} files, the limit. Name a smaller one."
-            )
-        yield from filter(Path.is_file, (Path(place, name) for name in names))
-
-
-def _read(named: dict[str, Path]) -> Files:
-    if odd := [path for path in named.values() if not path.is_file()]:
-        raise InputError(f"{odd[0]} is not a plain file. Give one that is.")
-    if sum(path.stat().st_size for path in named.values()) > MAX_BYTES:
-        largest = max(named.values(), key=lambda path: path.stat().st_size)
-        raise InputError(
-            f"The files are over {MAX_BYTES >> 20} MB, the limit for what is sent to each "
-            f"executor. The largest is {largest}."
-        )
-    executables = frozenset(name for name, path in named.items() if os.access(path, os.X_OK))
-    return Files({name: path.read_bytes() for name, path in named.items()}, executables)
+    return {*filter(Path.is_file, candidates), *matching(direct, folder, "libraries")}
 
 
 def _portable(flag: str, folder: Path) -> str:
@@ -169,7 +141,3 @@ def _portable(flag: str, folder: Path) -> str:
 def _relative(path: Path, folder: Path) -> str:
     name = os.path.relpath(path, folder)
     return f"./{name}" if name.startswith(("-", "@")) else name
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.normpath(path))

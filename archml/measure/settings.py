@@ -12,7 +12,7 @@ from archml.design.space import Space
 
 
 def _split(value: Any) -> Any:
-    return shlex.split(str(value)) if isinstance(value, str | int | float) else value
+    return shlex.split(str(value)) if isinstance(value, str | int | float) else as_list(value)
 
 
 def _named_or_inline(value: Any, _union: object) -> str | Space:

@@ -116,7 +116,7 @@ def _assemble(settings: Settings, path: Path, store: Store) -> Study:
         reasons = "".join(f"\n  {flag}: {reason}" for flag, reason in verdicts.rejected.items())
         raise InputError(f"{compiler.command} rejects these flags. Take them out:{reasons}")
     bench = Bench(
-        gather_program(settings, folder, compiler, flags),
+        gather_program(settings, folder, compiler, flags, path),
         gather_workload(settings, folder),
         backend,
         Limits(settings.timeout_seconds, settings.memory),

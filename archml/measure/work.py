@@ -18,12 +18,15 @@ class Files:
 
     contents: Mapping[str, bytes]
     executables: frozenset[str] = frozenset()
+    folders: frozenset[str] = frozenset()  # A build may count on one that is empty.
 
     @cached_property
     def digests(self) -> dict[str, str]:
         return {name: sha256(content).hexdigest() for name, content in self.contents.items()}
 
     def write(self, root: Path) -> None:
+        for name in self.folders:
+            (root / name).mkdir(parents=True, exist_ok=True)
         for name, content in self.contents.items():
             path = root / name
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -179,3 +179,12 @@ def test_a_full_object_cache_drops_what_was_used_longest_ago(tmp_path, monkeypat
     objects.fetch("a1")
     objects.keep("a3", b"x" * 10)
     assert [objects.fetch(key) is not None for key in ("a1", "a2", "a3")] == [True, False, True]
+
+
+def test_results_and_a_new_budget_in_the_build_folder_keep_the_points(make_study, tmp_path):
+    (tmp_path / "project" / "empty").mkdir(parents=True)
+    settings = {"sources": None, "build": "{cc} {flags} main.c -o empty/app", "binary": "empty/app"}
+    bench = make_study(**settings).bench
+    assert measure(bench).failure is None
+    results = {"results/archml.json": "{}", "results/points.csv": "", ".git/HEAD": ""}
+    assert make_study(results, budget=200, **settings).bench.program.digest == bench.program.digest
