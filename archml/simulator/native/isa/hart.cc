@@ -18,19 +18,24 @@ Hart::Hart(const Machine& machine, Memory& memory, const Executable& executable)
 
 int Hart::Touch(uint64_t address, unsigned size, bool write) {
   if (!memory_.Allows(address, size, write ? kWrite : kRead)) [[unlikely]] {
-    const bool read_only = write && memory_.Allows(address, size, kRead);
-    fault = Fault{"wild_access",
-                  std::string(write ? "store to " : "load from ") +
-                      (read_only ? "read-only" : "unmapped") + " address " + Hex(address),
-                  kSigSegv};
+    RefuseAccess(address, size, write);
     return kRefused;
   }
+  __builtin_prefetch(memory_.base() + address);  // The host's own miss overlaps the look-up.
   const uint64_t line = address / kLineSize;
   CheckedLine& checked = checked_lines_[line & (checked_lines_.size() - 1)];
   if (write || checked.readable != line * kLineSize) {
     checked = {line * kLineSize, write ? line * kLineSize : kNoLine};
   }
   return caches_.Access(line, write);
+}
+
+void Hart::RefuseAccess(uint64_t address, unsigned size, bool write) {
+  const bool read_only = write && memory_.Allows(address, size, kRead);
+  fault = Fault{"wild_access",
+                std::string(write ? "store to " : "load from ") +
+                    (read_only ? "read-only" : "unmapped") + " address " + Hex(address),
+                kSigSegv};
 }
 
 uint8_t Hart::FetchLine(uint32_t line) {

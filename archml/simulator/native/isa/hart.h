@@ -55,6 +55,7 @@ class Hart {
   template <class T>
   void ApplyAtomic(const Instruction& instruction, uint64_t address);
 
+  [[gnu::cold, gnu::noinline]] void RefuseAccess(uint64_t address, unsigned size, bool write);
   uint8_t FetchLine(uint32_t line);
   void AccessControlRegister(const Instruction& instruction, uint64_t clock);
   void DescribeFault(const Instruction& instruction, const Block& block);

@@ -40,7 +40,14 @@ T WithSign(T value, bool negative) {
 #define A x[at->rs1]
 #define B x[at->rs2]
 #define IMMEDIATE int64_t{at->immediate}
-#define DISPATCH goto* kHandlers[int(at->opcode)]
+// Hosts have far more room to predict conditional jumps than indirect ones, and these four opcodes
+// are about half of all that a large program executes.
+#define DISPATCH                                \
+  if (at->opcode == Opcode::kAddi) goto Addi;   \
+  if (at->opcode == Opcode::kLd) goto Ld;       \
+  if (at->opcode == Opcode::kSd) goto Sd;       \
+  if (at->opcode == Opcode::kAdd) goto Add;     \
+  goto* kHandlers[int(at->opcode)]
 #define NEXT ++at; DISPATCH
 
 #define COMPUTE(name, value) name: x[at->rd] = (value); NEXT;

@@ -59,13 +59,19 @@ class IssueSlots {
   std::array<uint64_t, 1024> cycles_;
 };
 
+// How often what lies in the past is dropped.
+constexpr uint32_t kRequestsPerTidying = 64;
+
 // The registers that track L1D misses, granted in the order of the requests' cycles.
 class MissRegisters {
  public:
   // When a request at `cycle` gets a register. No request will ever be for before `now`.
   Cycle Grant(Cycle cycle, Cycle now) {
-    if (held_.size() < kMissRegisters) return cycle;
-    std::erase_if(held_, [now](const Held& held) { return held.until <= now; });
+    if (++granted_ % kRequestsPerTidying == 0) {
+      std::erase_if(held_, [now](const Held& held) { return held.until <= now; });
+    }
+    if (held_.size() < kMissRegisters || held_.end()[-int{kMissRegisters}].until <= cycle)
+      return cycle;
     uint32_t ahead = 0;
     for (auto held = held_.rbegin(); held != held_.rend() && held->until > cycle; ++held) {
       if ((ahead += held->requested <= cycle) == kMissRegisters) return held->until;
@@ -74,15 +80,17 @@ class MissRegisters {
   }
 
   void Hold(Cycle requested, Cycle until) {
-    auto place = held_.end();
-    while (place != held_.begin() && place[-1].until > until) --place;
-    held_.insert(place, {requested, until});
+    size_t place = held_.size();
+    held_.emplace_back();
+    for (; place > 0 && held_[place - 1].until > until; --place) held_[place] = held_[place - 1];
+    held_[place] = {requested, until};
   }
 
  private:
   struct Held {
     Cycle requested, until;
   };
+  uint32_t granted_ = 0;
   std::vector<Held> held_;  // By `until`.
 };
 
@@ -92,7 +100,7 @@ class Calendar {
   // Returns when service starts. Bookings for later cycles move back if need be: their instructions
   // are already timed, but no bandwidth is made up. No request will ever be for before `now`.
   Cycle Book(Cycle cycle, Cycle length, Cycle now) {
-    if (++booked_ % kBookingsPerTidying == 0) {
+    if (++booked_ % kRequestsPerTidying == 0) {
       std::erase_if(bookings_, [now](const Booking& booking) { return booking.end <= now; });
     }
     size_t place = bookings_.size();
@@ -113,7 +121,6 @@ class Calendar {
   struct Booking {
     Cycle cycle, length, end;
   };
-  static constexpr uint32_t kBookingsPerTidying = 32;
 
   uint32_t booked_ = 0;
   std::vector<Booking> bookings_;

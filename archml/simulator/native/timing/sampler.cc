@@ -8,6 +8,9 @@ namespace archml {
 namespace {
 
 constexpr double kTargetError = 0.01, kStandardErrors = 3;  // ±1% at 99.7%.
+// A standard error added for what residuals cannot show: rare windows that the sample missed, and
+// queues that the warm-up did not fill.
+constexpr double kUnseenError = 0.001;
 constexpr uint64_t kWindowsInFull = 1000;
 constexpr uint64_t kLargestWeight = 100;  // Timing fewer would save next to nothing.
 constexpr uint64_t kStrataPerDoubling = 150;
@@ -107,7 +110,8 @@ Sampler::Estimate Sampler::Finish(const Counts& totals) {
   Fit();
   const double explained =
       std::inner_product(totals.begin(), totals.end(), coefficients_.begin(), 0.0);
-  return {explained + Residual(weighted_sum_), kStandardErrors * std::sqrt(variance_)};
+  const double cycles = explained + Residual(weighted_sum_);
+  return {cycles, kStandardErrors * std::hypot(std::sqrt(variance_), kUnseenError * cycles)};
 }
 
 }  // namespace archml
