@@ -14,7 +14,7 @@ from archml.mining.shard import Shard, node_counts
 
 # A trial is given up after about a second, or a few on a large corpus. Counting the kernel's
 # steps, not the time, gives the same advice on every machine.
-_TRIAL_WORK, _TRIAL_WORK_PER_NODE = 30_000_000, 200
+_TRIAL_WORK, _TRIAL_WORK_PER_NODE = 150_000_000, 1000
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class TooManyPatterns(InputError):
 
 
 def advise(query: Query, graphs: int, fits: Callable[[Query], bool]) -> Advice:
-    """Bisects each setting: the count to within a twentieth, and the edges exactly."""
+    """Bisects each setting: the count to within a tenth, and the edges exactly."""
     too_low, enough = query.needed, graphs + 1
-    while enough - too_low > max(1, too_low // 20):
+    while enough - too_low > max(1, too_low // 10):
         middle = max(too_low + 1, math.isqrt(too_low * enough))
         if fits(replace(query, needed=middle)):
             enough = middle
@@ -67,7 +67,10 @@ def advise_in_one_task(graphs: pa.Table, query: Query) -> Advice:
     work = _TRIAL_WORK + _TRIAL_WORK_PER_NODE * int(node_counts(graphs).sum())
 
     def fits(trial: Query) -> bool:
-        growth = shard.grow(tree.empty(), trial, work=work)
+        try:
+            growth = shard.grow(tree.empty(), trial, work=work)
+        except InputError:  # a graph that is too hard at these settings
+            return False
         return not growth.overflow and not len(growth.open)
 
     return advise(query, len(graphs), fits)

@@ -44,7 +44,7 @@ class Overflow:
             if self.too_large
             else f"more than {query.max_patterns:,} patterns are frequent (--max-patterns)"
         )
-        return cause + (f", for one in {self.example}" if self.example else "")
+        return cause + (f", as in {self.example}" if self.example else "")
 
 
 def no_progress(patterns: int, edges: int) -> None:

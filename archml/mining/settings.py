@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from archml.infra.errors import InputError
 
-DEFAULT_MAX_PATTERNS = 2_000_000
+DEFAULT_MAX_PATTERNS = 1_000_000
 
 _SUPPORT = re.compile(r"(?P<number>[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?)\s*(?P<percent>%?)", re.I)
 

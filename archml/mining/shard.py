@@ -80,8 +80,8 @@ class Shard:
             nodes, edges = (len(self._graphs[name][row]) for name in ("labels", "sources"))
             raise InputError(
                 f"Searching {self._name(row)} ({nodes:,} nodes, {edges:,} edges) for patterns "
-                f"takes too long. Leave it out, or mine with --size-threshold {nodes - 1} or a "
-                "lower --max-edges."
+                "takes too long or too much memory. Leave it out, or mine with "
+                f"--size-threshold {nodes - 1} or a lower --max-edges."
             ) from None
 
 

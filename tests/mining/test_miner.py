@@ -85,7 +85,7 @@ def test_renumbering_nodes_and_reordering_graphs_change_nothing(seed, directed):
 
 @both_ways
 def test_supports_in_switches_are_those_of_an_independent_matcher(directed):
-    graphs = switches(11, count=3)
+    graphs = [random_switch(random.Random(seed), 6) for seed in range(3)]
     patterns = mine(graphs, 1, directed=directed, max_edges=6)
     chosen = patterns.subset(random.Random(0).sample(range(len(patterns)), 60))
     supports = [

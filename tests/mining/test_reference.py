@@ -26,7 +26,7 @@ def load(folder, glob):
         ("cfg-corpus/*", True, 32, 391, (22_983, 727, 665_035)),
         ("cfg-corpus/*", False, 16, 39, (19_235, 15_322, 1_505_998)),
         ("cfg-corpus/*", False, 32, 391, (22_983, 1_106, 977_103)),
-        ("cfg-corpus/*", False, 9999, 444, (26_099, 5_969, 4_791_260)),
+        ("cfg-corpus/*", True, 9999, 444, (26_099, 2_277, 2_095_399)),
         ("molecules/Chemical_340*", False, 9999, 34, (340, 844, 52_309)),
         ("molecules/Chemical_340*", False, 9999, 17, (340, 3_608, 112_052)),
         ("molecules/Compound_422*", False, 9999, 43, (422, 15_832, 935_810)),

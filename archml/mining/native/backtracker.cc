@@ -1,11 +1,15 @@
 #include "backtracker.h"
-#include "tune.h"
 
 namespace archml::mining {
+namespace {
+
+constexpr uint64_t kPlacingsPerNode = 30;
+
+}  // namespace
 
 Verdict Backtracker::search(const Pattern& pattern, const Plan& plan, Vertex* vertices) {
   pattern_ = &pattern, plan_ = &plan, vertices_ = vertices;
-  work_limit_ = work_ + kStepsPerNode * plan.entries.size();
+  placings_ = looks_ = 0, most_placings_ = kPlacingsPerNode * plan.entries.size();
   const auto mark_fixed = [&](bool used) {
     for (int node = 0; node < pattern.size(); ++node) {
       if (!is_loose(vertices[node])) used_[vertices[node]] = used;
@@ -14,7 +18,9 @@ Verdict Backtracker::search(const Pattern& pattern, const Plan& plan, Vertex* ve
   mark_fixed(true);
   const bool found = place(0);
   mark_fixed(false);
-  return found ? Verdict::kFound : work_ > work_limit_ ? Verdict::kUndecided : Verdict::kImpossible;
+  return found                        ? Verdict::kFound
+         : placings_ > most_placings_ ? Verdict::kUndecided
+                                      : Verdict::kImpossible;
 }
 
 // Twin nodes take their vertices in the order of the run, and a vertex that fails rules out its
@@ -32,6 +38,7 @@ bool Backtracker::place(size_t position) {
       ++i;
       continue;
     }
+    ++looks_;
     bool fits = shard_.signature(vertex).covers(needed);
     vertices_[entry.node] = vertex | kLoose;
     for (int check = entry.first_check; fits && check < entry.end_check; ++check) {
@@ -39,12 +46,12 @@ bool Backtracker::place(size_t position) {
       fits = shard_.has_edge(vertex, edge.kind, plain(vertices_[edge.to]));
     }
     if (fits) {
-      if (++work_ > work_limit_) return false;
+      if (++placings_ > most_placings_) return false;
       untried_[position] = run.subspan(i + 1);
       used_[vertex] = true;
       const bool found = place(position + 1);
       used_[vertex] = false;
-      if (found || work_ > work_limit_) return found;
+      if (found || placings_ > most_placings_) return found;
     }
     i += shard_.twins_from(vertex);
   }

@@ -1,14 +1,14 @@
 #include "embeddings.h"
 
 #include <algorithm>
-#include "tune.h"
 
 namespace archml::mining {
 
 void embed_single_nodes(const Shard& shard, Embeddings& rows) {
   rows.reset(1, shard.vertex_count());
   for (uint32_t graph = 0; graph < shard.graphs().size(); ++graph) {
-    for (Vertex vertex = shard.graphs()[graph].first; vertex < shard.graphs()[graph].end; ++vertex) {
+    for (Vertex vertex = shard.graphs()[graph].first; vertex < shard.graphs()[graph].end;
+         ++vertex) {
       if (shard.twins_from(vertex) > 1) continue;
       uint32_t* row = rows.row(rows.size());
       row[0] = graph, row[1] = vertex;
@@ -34,11 +34,11 @@ void RowMerger::merge(const Pattern& pattern, Embeddings& rows, size_t first) {
 
   kept_.clear();
   for (auto group = by_pivot_.begin(), end = group; group != by_pivot_.end(); group = end) {
-    size_t cost = 0;
+    size_t loose_rows = 0;
     for (; end != by_pivot_.end() && end->first == group->first; ++end) {
-      cost += is_loose(rows.row(end->second)[0]) ? kLooseRowCost : 1;
+      loose_rows += is_loose(rows.row(end->second)[0]);
     }
-    const bool merges = cost > kMostRowsAtPivot;
+    const bool merges = is_worth_trying(end - group, loose_rows);
     for (auto member = group; member != end; ++member) {
       const uint32_t* row = rows.row(member->second);
       if (member == group || !merges) {

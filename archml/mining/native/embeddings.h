@@ -17,6 +17,9 @@ namespace archml::mining {
 // Set on a loose node's vertex, and on the graph of a row that has one.
 constexpr uint32_t kLoose = 1u << 31;
 
+// How far a pass over rows prefetches.
+constexpr size_t kRowsAhead = 12;
+
 inline bool is_loose(uint32_t word) { return word & kLoose; }
 inline uint32_t plain(uint32_t word) { return word & ~kLoose; }
 
@@ -26,19 +29,30 @@ class Embeddings {
   void reset(int nodes, size_t most_rows) {
     width_ = nodes + 1;
     size_ = 0;
-    if (most_rows * width_ > capacity_) {
-      capacity_ = most_rows * width_;
+    if (most_rows * width_ + kChunk > capacity_) {
+      capacity_ = most_rows * width_ + kChunk;
       words_ = std::make_unique_for_overwrite<uint32_t[]>(capacity_);
     }
   }
   size_t size() const { return size_; }
+  size_t bytes() const { return capacity_ * sizeof(uint32_t); }
   int nodes() const { return width_ - 1; }
   void resize(size_t rows) { size_ = rows; }
 
   uint32_t* row(size_t index) { return words_.get() + index * width_; }
+  const uint32_t* row(size_t index) const { return words_.get() + index * width_; }
   uint32_t graph(size_t index) const { return plain(words_[index * width_]); }
 
+  // To the end of a list. Whole chunks are quicker than a call to memcpy, and there is room for
+  // them.
+  static void copy(const uint32_t* from, int words, uint32_t* to) {
+    for (int i = 0; i < words; i += kChunk)
+      std::memcpy(to + i, from + i, kChunk * sizeof(uint32_t));
+  }
+
  private:
+  static constexpr int kChunk = 8;
+
   std::unique_ptr<uint32_t[]> words_;
   size_t capacity_ = 0, size_ = 0, width_ = 1;
 };
@@ -50,9 +64,16 @@ void embed_single_nodes(const Shard& shard, Embeddings& rows);
 // around one vertex.
 class RowMerger {
  public:
+  static bool is_worth_trying(size_t rows, size_t loose_rows) {
+    return cost(rows, loose_rows) > kMostCost;
+  }
   void merge(const Pattern& pattern, Embeddings& rows, size_t first);
 
  private:
+  // A loose row is searched, and a fixed one only read. The figures were found by measurement.
+  static constexpr size_t kMostCost = 32;
+  static size_t cost(size_t rows, size_t loose_rows) { return rows + 15 * loose_rows; }
+
   std::vector<std::pair<uint64_t, uint32_t>> by_pivot_;
   std::vector<uint32_t> kept_;
 };

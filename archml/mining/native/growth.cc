@@ -1,5 +1,6 @@
 #include "growth.h"
 
+#include <algorithm>
 #include <chrono>
 
 namespace archml::mining {
@@ -16,13 +17,12 @@ class Grower {
     walker_.follow(tree_, [&](int32_t index, int64_t) {
       if (!tree_.children(index).empty()) return true;
       grown[index] = true;
-      grow_below(index, all_kinds());
+      grow_below(index, Wanted::everything());
       return growth_.overflow == Overflow::kNone && !is_spent();
     });
     for (size_t index = 0; index < tree_.size(); ++index) {
       if (tree_.children(index).empty() && !grown[index]) growth_.open.push_back(index);
     }
-    growth_.work = walker_.work();
     return std::move(growth_);
   }
 
@@ -34,10 +34,10 @@ class Grower {
     return elapsed.count() > limits_.seconds || walker_.work() > limits_.work;
   }
 
-  // The last step goes first: it leaves the shortest path, so its siblings inherit its verdict.
-  void grow_below(int32_t parent, const WantedKinds& wanted) {
+  // Steps from the oldest nodes go first, so that the later siblings inherit their exact supports.
+  void grow_below(int32_t parent, const Wanted& wanted) {
     poll_();
-    Extensions& extensions = walker_.discover(wanted);
+    const auto extensions = walker_.discover(wanted, limits_.needed);
     std::sort(extensions.begin(), extensions.end(), [](const Extension& a, const Extension& b) {
       return std::tuple(!a.step.forward(), a.step.from, b.step.kind) <
              std::tuple(!b.step.forward(), b.step.from, a.step.kind);
@@ -55,27 +55,12 @@ class Grower {
         if (is_spent()) {
           growth_.open.push_back(index);
         } else {
-          grow_below(index, inherited(extensions, extension.step));
+          grow_below(index, walker_.inherited(limits_.needed));
         }
       }
       walker_.ascend();
       if (growth_.overflow != Overflow::kNone) return;
     }
-  }
-
-  // A step from an old node is frequent after `taken` only if it was frequent before.
-  WantedKinds inherited(Extensions& siblings, const Step& taken) const {
-    if (walker_.pattern().edges() == 1) return all_kinds();
-    WantedKinds wanted = {};
-    for (const Extension& sibling : siblings) {
-      const Step& step = sibling.step;
-      const bool precedes = !step.forward() || (step.from == taken.from && step.kind < taken.kind);
-      if (sibling.weight >= limits_.needed && !(taken.forward() && precedes)) {
-        wanted[step.from] |= shard_.kinds().bit(step.kind);
-      }
-    }
-    if (taken.forward()) wanted[taken.to] = ~KindBits{0};
-    return wanted;
   }
 
   const Shard& shard_;

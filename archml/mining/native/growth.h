@@ -24,7 +24,6 @@ struct Growth {
   std::vector<int32_t> open;
   Overflow overflow = Overflow::kNone;
   uint32_t example_row = 0;  // a graph that holds the pattern which overflowed
-  uint64_t work = 0;
 };
 
 // The tree's leaves are the open patterns. `poll` is called now and then, and may throw.

@@ -25,18 +25,29 @@ Kinds::Kinds(std::vector<Tally> tallies, bool directed) {
   for (const Tally& tally : tallies) keys_.push_back(tally.key);
   for (const KindKey& key : keys_) reverses_.push_back(*find(key.reversed(directed)));
 
-  std::vector<Kind> by_frequency(size());
-  std::iota(by_frequency.begin(), by_frequency.end(), 0);
-  std::ranges::sort(by_frequency, {}, [&](Kind kind) {
-    return std::tuple(keys_[kind].from_label, ~tallies[kind].edges, kind);
-  });
-  ranks_.resize(size());
-  for (size_t i = 1; i < size(); ++i) {
-    const Kind kind = by_frequency[i], before = by_frequency[i - 1];
-    if (keys_[kind].from_label == keys_[before].from_label) {
-      ranks_[kind] = (ranks_[before] + 1) % (8 * sizeof(KindBits));
+  bits_.resize(size()), shares_lane_.resize(size());
+  for (Kind first = 0, end = 0; first < size(); first = end) {
+    while (end < size() && keys_[end].from_label == keys_[first].from_label) ++end;
+    of_same_label_.resize(end, {first, end});
+    std::vector<Kind> by_frequency(end - first);
+    std::iota(by_frequency.begin(), by_frequency.end(), first);
+    std::ranges::stable_sort(by_frequency, std::greater(),
+                             [&](Kind k) { return tallies[k].edges; });
+    // A label's commonest kinds keep a lane to themselves.
+    for (size_t rank = 0; rank < by_frequency.size(); ++rank) {
+      const size_t lane = rank < kLanes ? rank : kLanes - 1 - rank % (kLanes / 2);
+      bits_[by_frequency[rank]] = 1 << lane;
+      if (lane != rank) shares_lane_[by_frequency[rank]] = shares_lane_[by_frequency[lane]] = true;
     }
   }
+}
+
+Lanes Kinds::lanes_between(Kind from, Kind to) const {
+  Lanes lanes = 0;
+  for (auto [kind, end] = of_same_label(from); kind < end; ++kind) {
+    if (keys_[kind].to_label == keys_[to].from_label) lanes |= bit(kind);
+  }
+  return lanes;
 }
 
 std::optional<Kind> Kinds::find(const KindKey& key) const {

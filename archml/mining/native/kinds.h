@@ -4,10 +4,13 @@
 // Numbers differ from shard to shard, but their order does not, so neither do minimal codes.
 #pragma once
 
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <optional>
 #include <vector>
+
+#include "signature.h"
 
 namespace archml::mining {
 
@@ -24,22 +27,6 @@ struct KindKey {
 
 using Kind = uint32_t;
 
-// How many edges of each kind a node has. Kinds that share a lane add up, which is still a bound.
-struct Signature {
-  static constexpr int kLanes = 16;
-  using Counts = uint8_t __attribute__((vector_size(kLanes)));
-  Counts counts = {};
-
-  bool covers(const Signature& needed) const {
-    using Halves = uint64_t __attribute__((vector_size(kLanes)));
-    const auto lacking = (Halves)(counts < needed.counts);
-    return !(lacking[0] | lacking[1]);
-  }
-};
-
-// A set of one node's kinds. Kinds may share a bit, so it can only rule a kind out.
-using KindBits = uint32_t;
-
 class Kinds {
  public:
   struct Tally {
@@ -54,14 +41,21 @@ class Kinds {
   size_t size() const { return keys_.size(); }
   const KindKey& key(Kind kind) const { return keys_[kind]; }
   Kind reverse(Kind kind) const { return reverses_[kind]; }
-  int lane(Kind kind) const { return ranks_[kind] % Signature::kLanes; }
-  KindBits bit(Kind kind) const { return KindBits{1} << ranks_[kind]; }
+  int lane(Kind kind) const { return std::countr_zero(bits_[kind]) % kLanes; }
+  Lanes bit(Kind kind) const { return bits_[kind]; }
+  bool shares_lane(Kind kind) const { return shares_lane_[kind]; }
+  // The lanes of the kinds that lead from the start of one kind to the start of another.
+  Lanes lanes_between(Kind from, Kind to) const;
+  // The first and the end of the kinds that start at the same label as this one.
+  std::pair<Kind, Kind> of_same_label(Kind kind) const { return of_same_label_[kind]; }
   std::optional<Kind> find(const KindKey& key) const;
 
  private:
   std::vector<KindKey> keys_;
   std::vector<Kind> reverses_;
-  std::vector<uint8_t> ranks_;  // by frequency among the kinds of one label, modulo 32
+  std::vector<Lanes> bits_;
+  std::vector<uint8_t> shares_lane_;
+  std::vector<std::pair<Kind, Kind>> of_same_label_;
 };
 
 }  // namespace archml::mining

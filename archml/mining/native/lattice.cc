@@ -35,7 +35,8 @@ void visit_below(const Tree& tree, int32_t parent, Pattern& pattern, const Visit
 void spell(const std::vector<Step>& edges, std::vector<int> order, Pattern& pattern) {
   std::vector<Step> arcs = edges;
   for (const Step& edge : edges) {
-    if (edge.from != edge.to) arcs.push_back({edge.to, edge.from, pattern.kinds().reverse(edge.kind)});
+    if (edge.from != edge.to)
+      arcs.push_back({edge.to, edge.from, pattern.kinds().reverse(edge.kind)});
   }
   std::ranges::sort(arcs, {}, [](const Step& arc) { return std::pair(arc.from, arc.kind); });
   const auto arcs_of = [&](int position) {
@@ -50,7 +51,8 @@ void spell(const std::vector<Step>& edges, std::vector<int> order, Pattern& patt
     backward.clear();
     for (const Step& arc : arcs_of(last)) {
       const int to = position_of[arc.to];
-      if (to >= 0 && !has(pattern.neighbours(last, arc.kind), to)) backward.push_back({last, to, arc.kind});
+      if (to >= 0 && !has(pattern.neighbours(last, arc.kind), to))
+        backward.push_back({last, to, arc.kind});
     }
     std::ranges::stable_sort(backward, {}, &Step::to);
     for (const Step& step : backward) pattern.push(step);
@@ -59,7 +61,8 @@ void spell(const std::vector<Step>& edges, std::vector<int> order, Pattern& patt
     for (int from = last; from >= 0 && pattern.size() == next; from = pattern[from].parent) {
       const auto own = arcs_of(from);
       const auto arc = std::ranges::find_if(own, [&](const Step& candidate) {
-        return size_t(next) < order.size() ? candidate.to == order[next] : position_of[candidate.to] < 0;
+        return size_t(next) < order.size() ? candidate.to == order[next]
+                                           : position_of[candidate.to] < 0;
       });
       if (arc == own.end()) continue;
       if (size_t(next) == order.size()) order.push_back(arc->to);

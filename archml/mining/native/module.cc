@@ -32,7 +32,8 @@ Tree tree_of(const Array<int32_t>& rows) {
 }
 
 void check_one_per_row(const Tree& tree, const py::array& values) {
-  if (size_t(values.size()) != tree.size()) throw std::invalid_argument("one value a row is needed");
+  if (size_t(values.size()) != tree.size())
+    throw std::invalid_argument("one value a row is needed");
 }
 
 // NumPy takes the buffer over, so that large results are not copied.
@@ -117,11 +118,10 @@ PYBIND11_MODULE(_native, module) {
     const Tree tree = tree_of(rows);
     return array_of(without_gil([&] { return minimal_rows(tree, directed); }));
   });
-  module.def("closed_rows",
-             [](const Array<int32_t>& rows, const Array<int64_t>& supports, bool directed) {
-               const Tree tree = tree_of(rows);
-               check_one_per_row(tree, supports);
-               return array_of(
-                   without_gil([&] { return closed_rows(tree, view(supports), directed); }));
-             });
+  module.def(
+      "closed_rows", [](const Array<int32_t>& rows, const Array<int64_t>& supports, bool directed) {
+        const Tree tree = tree_of(rows);
+        check_one_per_row(tree, supports);
+        return array_of(without_gil([&] { return closed_rows(tree, view(supports), directed); }));
+      });
 }

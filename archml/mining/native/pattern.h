@@ -74,6 +74,11 @@ class Pattern {
     }
     return 0;
   }
+  // The first and the end of the kinds that can start at a node.
+  std::pair<Kind, Kind> kinds_from(int node) const {
+    if (code_.empty()) return {0, kinds_.size()};
+    return kinds_.of_same_label(nodes_[node].groups[0].kind);
+  }
   // Twins have the same neighbours by the same kinds, so swapping them changes nothing.
   bool are_twins(int a, int b) const;
   // From node 0 to the newest: the only nodes that a minimal code can grow from.

@@ -53,7 +53,8 @@ void Plan::place(const Pattern& pattern, int node) {
   } else {
     for (NodeSet ends = pattern[node].neighbours & ~waiting_; ends;) {
       const int end = take_lowest(ends);
-      if (entry.anchor < 0 || pattern[end].degree <= pattern[entry.anchor].degree) entry.anchor = end;
+      if (entry.anchor < 0 || pattern[end].degree <= pattern[entry.anchor].degree)
+        entry.anchor = end;
     }
   }
   bool anchored = false;

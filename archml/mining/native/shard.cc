@@ -82,7 +82,6 @@ Shard::Shard(const GraphColumns& columns, bool directed) {
   const size_t vertices = graphs_.empty() ? 0 : graphs_.back().end;
   twins_.resize(vertices);
   heads_.reserve(vertices + 1);
-  signatures_.reserve(vertices);
   runs_.reserve(2 * edge_kinds.size() + 2);
   Adjacency adjacency;
   const Kind* next_kind = edge_kinds.data();
@@ -93,7 +92,7 @@ Shard::Shard(const GraphColumns& columns, bool directed) {
     find_twins(adjacency, graph.first);
     append(adjacency, graph.first);
   }
-  heads_.push_back({static_cast<uint32_t>(runs_.size()), 0});
+  heads_.emplace_back().first_run = runs_.size();
 }
 
 void Shard::merge_identical(const GraphColumns& columns) {
@@ -175,27 +174,37 @@ void Shard::find_twins(const Adjacency& adjacency, Vertex first) {
 
 void Shard::append(Adjacency& adjacency, Vertex first) {
   for (size_t node = 0; node < adjacency.size(); ++node) {
-    Head head = {static_cast<uint32_t>(runs_.size()), 0};
-    Signature signature;
+    Head head = {};
+    head.first_run = runs_.size();
+    head.has_twins = twins_[first + node].left > 1;
+    std::array<uint8_t, kLanes> counts = {};
     const auto arcs = adjacency.arcs(node);
     for (auto arc = arcs.begin(); arc != arcs.end();) {
       const Kind kind = Adjacency::kind(*arc);
       const uint32_t start = targets_.size();
       for (; arc != arcs.end() && Adjacency::kind(*arc) == kind; ++arc) {
         targets_.push_back(first + Adjacency::target(*arc));
+        head.has_parallel_edges |= bool(head.neighbour_filter & filter_bit(targets_.back()));
+        head.neighbour_filter |= filter_bit(targets_.back());
       }
       const auto run = std::span(targets_).subspan(start);
       if (run.size() > 2) {
         std::ranges::sort(run, {}, [&](Vertex v) { return std::pair(twins_[v].leader, v); });
       }
-      runs_.push_back({kind, static_cast<uint32_t>(run.size()), run.size() == 1 ? run[0] : start});
-      if (run.size() == 1) targets_.pop_back();
-      head.bits |= kinds_.bit(kind);
-      const int lane = kinds_.lane(kind);
-      signature.counts[lane] = std::min<size_t>(UINT8_MAX, signature.counts[lane] + run.size());
+      const bool has_twins =
+          run.size() > 1 && std::ranges::any_of(run, [&](Vertex v) { return twins_[v].left > 1; });
+      const uint32_t size = run.size();
+      runs_.push_back({kind, size, has_twins, size == 1 ? run[0] : start});
+      if (size == 1) targets_.pop_back();
+      head.shares_lanes |= bool(head.lanes & kinds_.bit(kind));
+      head.lanes |= kinds_.bit(kind);
+      uint8_t& count = counts[kinds_.lane(kind)];
+      count = std::min<uint32_t>(UINT8_MAX, count + size);
     }
+    std::ranges::sort(std::span(runs_).subspan(head.first_run), {},
+                      [&](const Run& run) { return kinds_.bit(run.kind); });
+    head.signature.counts = std::bit_cast<Signature::Counts>(counts);
     heads_.push_back(head);
-    signatures_.push_back(signature);
   }
 }
 

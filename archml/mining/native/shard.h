@@ -25,7 +25,7 @@ class Shard {
  public:
   struct Run {
     Kind kind;
-    uint32_t size;
+    uint32_t size : 31, has_twins : 1;
     uint32_t first;  // where its vertices start; or the vertex itself, if there is only one
   };
   struct Graph {
@@ -39,34 +39,52 @@ class Shard {
   const Kinds& kinds() const { return kinds_; }
   const std::vector<Graph>& graphs() const { return graphs_; }
   const std::vector<uint32_t>& graph_of_row() const { return graph_of_row_; }
-  size_t vertex_count() const { return signatures_.size(); }
-
+  size_t vertex_count() const { return twins_.size(); }
   size_t largest_graph() const { return largest_graph_; }
 
-  void prefetch_head(Vertex vertex) const { __builtin_prefetch(&heads_[vertex]); }
+  void prefetch(Vertex vertex) const { __builtin_prefetch(&heads_[vertex]); }
   void prefetch_runs(Vertex vertex) const {
-    const Run* first = runs_.data() + heads_[vertex].first_run;
-    __builtin_prefetch(first), __builtin_prefetch(first + 2);
+    __builtin_prefetch(runs_.data() + heads_[vertex].first_run);
   }
-  KindBits kind_bits(Vertex vertex) const { return heads_[vertex].bits; }
-  const Signature& signature(Vertex vertex) const { return signatures_[vertex]; }
+
+  const Signature& signature(Vertex vertex) const { return heads_[vertex].signature; }
+  // The neighbours as a bit set: exact in a graph of up to 64 nodes, and a superset in others.
+  uint64_t neighbour_filter(Vertex vertex) const { return heads_[vertex].neighbour_filter; }
+  static uint64_t filter_bit(Vertex vertex) { return uint64_t{1} << vertex % 64; }
+  // Whether two of its edges may lead to one neighbour.
+  bool has_parallel_edges(Vertex vertex) const { return heads_[vertex].has_parallel_edges; }
   // The number of places from this vertex to the end of its twins in a run.
-  uint32_t twins_from(Vertex vertex) const { return twins_[vertex].left; }
+  uint32_t twins_from(Vertex vertex) const {
+    return heads_[vertex].has_twins ? twins_[vertex].left : 1;
+  }
   bool are_twins(Vertex a, Vertex b) const { return twins_[a].leader == twins_[b].leader; }
 
-  std::span<const Run> runs(Vertex vertex) const {
-    return {runs_.data() + heads_[vertex].first_run, runs_.data() + heads_[vertex + 1].first_run};
+  // Visits the vertex's runs in these lanes.
+  template <typename Visitor>
+  void each_run(Vertex vertex, Lanes lanes, const Visitor& visit) const {
+    const Head& head = heads_[vertex];
+    if (head.shares_lanes) [[unlikely]] {
+      for (uint32_t run = head.first_run; run < heads_[vertex + 1].first_run; ++run) {
+        if (kinds_.bit(runs_[run].kind) & lanes) visit(runs_[run]);
+      }
+      return;
+    }
+    for (lanes &= head.lanes; lanes; lanes &= lanes - 1) {
+      visit(runs_[head.first_run + count_lanes(head.lanes & (lanes - 1) & ~lanes)]);
+    }
   }
   std::span<const Vertex> neighbours(const Run& run) const {
     return {run.size == 1 ? &run.first : targets_.data() + run.first, run.size};
   }
   std::span<const Vertex> neighbours(Vertex vertex, Kind kind) const {
-    for (const Run& run : runs(vertex)) {
-      if (run.kind == kind) return neighbours(run);
-    }
-    return {};
+    std::span<const Vertex> found;
+    each_run(vertex, kinds_.bit(kind), [&](const Run& run) {
+      if (run.kind == kind) found = neighbours(run);
+    });
+    return found;
   }
   bool has_edge(Vertex from, Kind kind, Vertex to) const {
+    if (!(neighbour_filter(from) & filter_bit(to))) return false;
     auto candidates = neighbours(from, kind);
     if (candidates.size() > 4) {
       const auto backwards = neighbours(to, kinds_.reverse(kind));
@@ -80,8 +98,11 @@ class Shard {
 
  private:
   struct Head {
+    Signature signature;
+    uint64_t neighbour_filter;
     uint32_t first_run;
-    KindBits bits;
+    uint16_t lanes;  // the runs are in their order, unless two share one
+    bool shares_lanes : 1, has_twins : 1, has_parallel_edges : 1;
   };
   struct Twins {
     Vertex leader;
@@ -101,7 +122,6 @@ class Shard {
   HugeVector<Head> heads_;
   HugeVector<Run> runs_;
   std::vector<Vertex> targets_;
-  HugeVector<Signature> signatures_;
   HugeVector<Twins> twins_;
 };
 

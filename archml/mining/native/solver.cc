@@ -1,7 +1,6 @@
 #include "solver.h"
 
 #include <algorithm>
-#include "tune.h"
 
 namespace archml::mining {
 
@@ -9,7 +8,7 @@ Verdict Solver::search(const Pattern& pattern, const Plan& plan,
                        const std::vector<Automorphism>& symmetries, Vertex* vertices,
                        uint64_t most_work) {
   pattern_ = &pattern, symmetries_ = &symmetries, loose_ = plan.loose;
-  work_limit_ = work_ + most_work;
+  work_ = 0, work_limit_ = most_work;
   choose_variables(plan);
   fill_domains(plan, vertices);
   owners_.assign(takers_.size(), -1);
@@ -77,7 +76,7 @@ void Solver::fill_domains(const Plan& plan, const Vertex* vertices) {
 }
 
 bool Solver::solve(NodeSet decided) {
-  while (++stats[6], work_ <= work_limit_ && propagate() && match()) {
+  while (work_ <= work_limit_ && propagate() && match()) {
     const int node = branching_node();
     if (node < 0) return true;
     const size_t chosen = std::ranges::find(owners_, node) - owners_.begin();
@@ -95,23 +94,33 @@ bool Solver::solve(NodeSet decided) {
 }
 
 // The takers of a spot that have the neighbours they need there.
-NodeSet Solver::supported(uint32_t at) const {
+NodeSet Solver::supported(uint32_t at) {
   const Vertex vertex = vertex_at_[at];
   NodeSet kept = takers_[at];
-  struct Offer { Kind kind; int count; NodeSet takers; };
+  struct Offer {
+    Kind kind;
+    int count;
+    NodeSet takers;
+  };
   std::array<Offer, 8> offers;
   size_t known = 0;
   for (NodeSet takers = kept; takers;) {
     const int node = take_lowest(takers);
     for (const Pattern::Group& group : (*pattern_)[node].groups) {
+      ++work_;
       size_t i = 0;
       while (i < known && offers[i].kind != group.kind) ++i;
       if (i == known) {
-        if (known == offers.size()) i = 0; else ++known;
+        if (known == offers.size())
+          i = 0;
+        else
+          ++known;
         offers[i] = {group.kind, 0, 0};
         for (Vertex neighbour : shard_.neighbours(vertex, group.kind)) {
+          ++work_;
           const uint32_t near = spot_of_[neighbour];
-          if (near != kNowhere && takers_[near]) offers[i].takers |= takers_[near], ++offers[i].count;
+          if (near != kNowhere && takers_[near])
+            offers[i].takers |= takers_[near], ++offers[i].count;
         }
       }
       if (offers[i].count < group.size || (group.nodes & variables_ & ~offers[i].takers)) {
@@ -134,7 +143,7 @@ bool Solver::propagate() {
       takers_[at] = kept;
       twice |= once & kept, once |= kept;
     }
-    work_ += 4 * takers_.size();
+    work_ += takers_.size();
     if (once != variables_) return false;
     for (NodeSet& takers : takers_) {
       const NodeSet forced = takers & ~twice;
@@ -191,7 +200,8 @@ int Solver::branching_node() const {
   for (NodeSet nodes = open; nodes;) {
     const int node = take_lowest(nodes);
     int edges = 0;
-    for (NodeSet ends = (*pattern_)[node].neighbours & open; ends;) edges += demand_[take_lowest(ends)];
+    for (NodeSet ends = (*pattern_)[node].neighbours & open; ends;)
+      edges += demand_[take_lowest(ends)];
     if (edges == 0 || demand_[node] > 1) continue;
     const double choices = double(domains_[node].size()) / (edges * edges);
     if (best < 0 || choices < least) best = node, least = choices;

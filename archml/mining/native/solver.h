@@ -18,7 +18,7 @@ class Solver {
   // Undecided only after `most_work`.
   Verdict search(const Pattern& pattern, const Plan& plan,
                  const std::vector<Automorphism>& symmetries, Vertex* vertices, uint64_t most_work);
-  uint64_t work() const { return work_; }
+  uint64_t work() const { return work_; }  // of the last search
 
  private:
   static constexpr uint32_t kNowhere = UINT32_MAX;
@@ -28,7 +28,7 @@ class Solver {
   uint32_t spot(Vertex vertex);
   bool solve(NodeSet decided);
   bool propagate();
-  NodeSet supported(uint32_t spot) const;
+  NodeSet supported(uint32_t spot);
   bool match();
   bool augment(int node);
   int branching_node() const;

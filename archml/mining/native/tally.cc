@@ -15,7 +15,7 @@ Tally tally(const Shard& shard, const Tree& tree, std::span<const bool> open,
     poll();
     result.supports[index] = support;
     if (!open[index]) return true;
-    for (const Extension& extension : walker->discover(all_kinds())) {
+    for (const Extension& extension : walker->discover(Wanted::everything(), 1)) {
       const TreeRow row = walker->tree_row(index, extension.step);
       if (extension.weight == 0 || tree.find(row)) continue;
       result.border.push_back(row);

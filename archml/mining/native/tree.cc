@@ -23,7 +23,8 @@ void check_codes(std::span<const TreeRow> rows) {
             (row.from == row.to) == (row.key.direction == kLoop) &&
             (row.to == shape.nodes || (row.from == shape.nodes - 1 && on_path(row.to)));
     if (!valid) throw std::invalid_argument("a pattern's edges are not in depth-first order");
-    if (row.to == shape.nodes) shape.path = (shape.path & below(row.from + 1)) | only(shape.nodes++);
+    if (row.to == shape.nodes)
+      shape.path = (shape.path & below(row.from + 1)) | only(shape.nodes++);
     shapes[index] = shape;
   }
 }
@@ -35,7 +36,8 @@ Tree::Tree(std::span<const TreeRow> rows)
   check_codes(rows);
   for (size_t index = 1; index < size(); ++index) ++starts_[rows[index].parent + 2];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (size_t index = 1; index < size(); ++index) children_[starts_[rows[index].parent + 1]++] = index;
+  for (size_t index = 1; index < size(); ++index)
+    children_[starts_[rows[index].parent + 1]++] = index;
 }
 
 }  // namespace archml::mining

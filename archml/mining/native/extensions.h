@@ -1,0 +1,61 @@
+// The one-edge extensions of a pattern, each with the rows in which it occurs.
+#pragma once
+
+#include "screen.h"
+
+namespace archml::mining {
+
+// In a hit, for a new node that is loose.
+constexpr Vertex kAnyVertex = UINT32_MAX;
+
+struct Extension {
+  struct Hit {
+    uint32_t row;
+    Vertex vertex;
+  };
+  Step step;
+  uint32_t last_graph;
+  int64_t weight;
+  std::vector<Hit> hits;
+};
+
+// The rules of a minimal code that one step from the rightmost path can break.
+bool could_be_minimal(const Pattern& pattern, const Step& step);
+
+// It keeps its members' buffers from one pattern to the next.
+class Extensions {
+ public:
+  // If it `discovers`, the list takes in each step that could give a minimal code.
+  void reset(const Pattern& pattern, bool discovers);
+  void add(const Step& step);
+  void reject(const Step& step);
+
+  // Null for a step that is of no interest.
+  Extension* find(const Step& step) {
+    const int32_t index = slot(step);
+    return index >= 0 ? &pool_[index] : index == kRejected ? nullptr : meet(step);
+  }
+  bool is_on_path(int node) const { return place_on_path_[node] >= 0; }
+  std::span<Extension> all() { return {pool_.data(), size_}; }
+
+ private:
+  static constexpr int32_t kUnseen = -1, kRejected = -2;
+
+  int32_t& slot(const Step& step) {
+    const int line =
+        step.forward() ? 2 * place_on_path_[step.from] : 2 * place_on_path_[step.to] + 1;
+    return slots_[line * kind_count_ + step.kind - first_kinds_[step.from]];
+  }
+  Extension* meet(const Step& step);
+
+  const Pattern* pattern_ = nullptr;
+  bool discovers_ = false;
+  std::vector<Extension> pool_;
+  size_t size_ = 0;
+  std::array<int, kMaxNodes> place_on_path_;  // -1 off the path
+  std::array<Kind, kMaxNodes> first_kinds_;   // of each node's label
+  size_t kind_count_ = 0;                     // the most that one of those labels has
+  std::vector<int32_t> slots_;                // from a step to its place in the pool
+};
+
+}  // namespace archml::mining

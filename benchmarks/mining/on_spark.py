@@ -1,0 +1,126 @@
+"""Mining on Spark, in one warm session: its counts, its cores, and its growth with the corpus."""
+
+import argparse
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import kernel
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from archml.cfg.spark import load_graphs
+from archml.infra.spark import session
+from archml.mining.settings import MiningSettings, parse_support
+from archml.mining.spark import Mined, mine
+
+# Path, support, size threshold, directed: graphs, patterns, sum of supports.
+REFERENCE = {
+    ("molecules/Chemical_340.gspan.gz", "10%", None, False): (340, 844, 52_309),
+    ("molecules/Chemical_340.gspan.gz", "5%", None, False): (340, 3_608, 112_052),
+    ("molecules/Compound_422.gspan.gz", "10%", None, False): (422, 15_832, 935_810),
+    ("cfg-corpus", "1.7%", 32, True): (22_983, 727, 665_035),
+    ("cfg-corpus", "1.7%", None, True): (26_099, 2_277, 2_095_399),
+    ("cfg-corpus", "1.7%", 32, False): (22_983, 1_106, 977_103),
+    ("cfg-corpus", "1.7%", None, False): (26_099, 5_969, 4_791_260),
+}
+
+
+def family(process: int) -> Iterator[int]:
+    """A process and its descendants: the driver, the JVM and the Python workers."""
+    yield process
+    for children in Path(f"/proc/{process}/task").glob("*/children"):
+        for child in children.read_text().split():
+            yield from family(int(child))
+
+
+def pin(cores: int) -> None:
+    for process in family(os.getpid()):
+        command = ["taskset", "--all-tasks", "-cp", f"0-{cores - 1}", str(process)]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+
+def peak_megabytes() -> dict[str, int]:
+    """The peak resident size of each kind of process since the last call."""
+    peaks: dict[str, int] = {}
+    for process in family(os.getpid()):
+        status = Path(f"/proc/{process}/status").read_text()
+        kind = "driver" if process == os.getpid() else "JVM" if "java" in status else "worker"
+        for kilobytes in re.findall(r"VmHWM:\s+(\d+)", status):
+            peaks[kind] = max(peaks.get(kind, 0), int(kilobytes) // 1024)
+            Path(f"/proc/{process}/clear_refs").write_text("5")
+    return peaks
+
+
+def measured(title: str, graphs: DataFrame, settings: MiningSettings, **options: int) -> Mined:
+    peak_megabytes()
+    mined = mine(graphs, settings, **options)
+    print(
+        f"{title}: {mined.graphs:,} graphs, {len(mined.patterns):,} patterns, "
+        f"{mined.seconds:.1f} s, peak MB {peak_megabytes()}",
+        flush=True,
+    )
+    return mined
+
+
+def counts(spark: SparkSession, given: argparse.Namespace) -> None:
+    """The reference counts, with 1, 2 and 16 partitions."""
+    for (path, support, threshold, directed), expected in REFERENCE.items():
+        graphs = load_graphs(spark, given.data / path).cache()
+        settings = MiningSettings(parse_support(support), None, threshold, directed)
+        for partitions in (1, 2, 16):
+            title = f"{path}, {support}, {threshold=}, {directed=}, {partitions=}"
+            mined = measured(title, graphs, settings, partitions=partitions)
+            assert (mined.graphs, len(mined.patterns), mined.patterns.supports.sum()) == expected
+
+
+def cores(spark: SparkSession, given: argparse.Namespace) -> None:
+    """A minute of mining: on two cores, on one, and by the kernel alone."""
+    path = given.data / "cfg-corpus"
+    settings = MiningSettings(parse_support("0.2%"), given.max_edges, max_patterns=5_000_000)
+    two = measured("two cores", load_graphs(spark, path), settings, partitions=2)
+    pin(1)
+    one = measured("one core", load_graphs(spark, path), settings, partitions=1)
+    alone = kernel.mine(kernel.load(path, True), one.count_needed, True, given.max_edges)
+    pin(2)
+    for mined in (one, two):
+        assert alone["counts"] == [len(mined.patterns), mined.patterns.supports.sum()]
+    print(f"kernel alone: {alone['seconds']:.1f} s")
+    print(f"Spark adds {one.seconds / alone['seconds'] - 1:.0%}")
+    print(f"two cores give {one.seconds / two.seconds:.2f}× one")
+    if given.save:
+        pq.write_table(two.patterns.subset(range(0, len(two.patterns), 100)).to_table(), given.save)
+
+
+def growth(spark: SparkSession, given: argparse.Namespace) -> None:
+    """A large corpus against a tenth of it."""
+    graphs = load_graphs(spark, given.large)
+    settings = MiningSettings(parse_support("1.7%"))
+    tenth = graphs.where(F.xxhash64("program", "function") % 10 == 0)
+    small, large = measured("a tenth", tenth, settings), measured("all", graphs, settings)
+    size, time = large.graphs / small.graphs, large.seconds / small.seconds
+    print(f"{size:.1f}× the graphs take {time:.1f}× the time")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (counts, cores, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--data", type=Path, default=os.environ.get("ARCHML_REFERENCE_DATA"))
+    parser.add_argument("--large", type=Path, help="the graphs for `growth`")
+    parser.add_argument("--max-edges", type=int, default=12, help="sets the length of `cores`")
+    parser.add_argument("--save", type=Path, help="a file for every 100th pattern of `cores`")
+    given = parser.parse_args()
+    with session("local[2]") as spark:
+        pin(2)
+        warm_up = load_graphs(spark, given.data / "molecules")
+        mine(warm_up, MiningSettings(parse_support("50%")), partitions=2)
+        for part in given.parts:
+            parts[part](spark, given)
+
+
+if __name__ == "__main__":
+    main()
