@@ -10,19 +10,16 @@ from archml.models.factors import Factor
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
-BLOCKS = 8
-_HALF_BLOCK = 16
+BLOCKS, _BLOCK = 4, 128
 
 
 class Background:
-    """Independent blocks of Sobol points, each with its mirror image, so straight trends cancel."""
+    """Independent blocks of Sobol points. The first 2^k points are an even sample too."""
 
     def __init__(self, factors: Sequence[Factor], seed: int) -> None:
         generator = np.random.default_rng(seed)
-        halves = [
-            qmc.Sobol(len(factors), seed=generator).random(_HALF_BLOCK) for _ in range(BLOCKS)
-        ]
-        uniform = np.vstack([part for half in halves for part in (half, 1 - half)])
+        sequences = [qmc.Sobol(len(factors), seed=generator) for _ in range(BLOCKS)]
+        uniform = np.vstack([sequence.random(_BLOCK) for sequence in sequences])
         counts = np.array([len(factor.levels) for factor in factors])
         levels = np.minimum((uniform * counts).astype(int), counts - 1)
         self._codes = [factor.code(factor.levels).astype(float) for factor in factors]
@@ -30,11 +27,11 @@ class Background:
         self._points = np.hstack([code[at] for code, at in zip(self._codes, levels.T, strict=True)])
 
     def grid(
-        self, predict: Predict, levels: Mapping[int, Sequence[int]], blocks: int = BLOCKS
+        self, predict: Predict, levels: Mapping[int, Sequence[int]], count: int | None = None
     ) -> np.ndarray:
         """An axis for each fixed factor's level indices, and a last one for background points."""
         settings = list(product(*levels.values()))
-        points = np.tile(self._points[: 2 * _HALF_BLOCK * blocks], (len(settings), 1, 1))
+        points = np.tile(self._points[:count], (len(settings), 1, 1))
         for copy, setting in zip(points, settings, strict=True):
             for factor, level in zip(levels, setting, strict=True):
                 copy[:, self._starts[factor] : self._starts[factor + 1]] = self._codes[factor][

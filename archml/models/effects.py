@@ -18,10 +18,12 @@ from archml.models.blend import CONFIDENCE
 from archml.models.factors import Factor
 
 _PAIRED_FACTORS, _PAIRS, _SURFACES = 14, 12, 4
-_FEW_BLOCKS = 2
+# Background points for the many averages that need not be precise.
+_SOME, _FEW = 64, 32
 # A swing is negligible below both of these shares: of the mean response, and of its spread.
 _OF_MEAN, _OF_SPREAD = 0.001, 0.02
-_DETECTABLE = 2.5
+# A swing is detectable above this many standard errors.
+_DETECTABLE = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Effects:
     """`table` has a row an effect, the largest first, and main effects before pairs.
 
     A parameter's swing is half the range that its levels alone move the response through. It is
-    inert when its swing is below `threshold`.
+    inert when its swing is negligible or undetectable, and so at most `threshold`.
     """
 
     mean: float
@@ -44,8 +46,13 @@ def find_effects(
     """`refits` are the model without each fold, and `floor` the least credible standard error."""
     background = Background(factors, seed)
     everywhere = background.grid(predict, {})
-    negligible = min(_OF_MEAN * np.abs(everywhere).mean(), _OF_SPREAD * everywhere.std())
-    threshold = max(negligible, _DETECTABLE * floor, 1e-9 * np.abs(everywhere).mean())
+    size = np.abs(everywhere).mean()
+    negligible = max(min(_OF_MEAN * size, _OF_SPREAD * everywhere.std()), 1e-9 * size)
+
+    def threshold(*indices: int) -> float:
+        # Fewer points lie at the ends of a parameter that has more levels.
+        levels = np.clip([len(factors[index].levels) for index in indices], 2, 4)
+        return float(max(negligible, _DETECTABLE * floor * np.sqrt(levels / 2).prod()))
 
     def row(ends: Mapping[int, Sequence[int]]) -> dict:
         effect, error = _estimate(background, predict, refits, ends)
@@ -64,22 +71,22 @@ def find_effects(
         ends[index], swings[index] = _sweep(background, predict, index, factor)
         main = row({index: ends[index]})
         main["change"] = " to ".join(map(factor.label, ends[index]))
-        clear = abs(main["effect"]) > negligible and main["low"] * main["high"] > 0
-        inert = swings[index] <= threshold and not clear
-        mains.append(main | {"swing": swings[index], "inert": bool(inert)})
+        inert = max(swings[index], abs(main["effect"])) <= threshold(index)
+        mains.append(main | {"swing": swings[index], "inert": inert})
     active = sorted((i for i in swings if not mains[i]["inert"]), key=lambda i: -swings[i])
     screened = {
-        pair: abs(_contrast(background.grid(predict, {i: ends[i] for i in pair}, 1)).mean())
+        pair: abs(_contrast(background.grid(predict, {i: ends[i] for i in pair}, _FEW)).mean())
         for pair in combinations(active[:_PAIRED_FACTORS], 2)
     }
     strongest = sorted(screened, key=lambda pair: -screened[pair])[:_PAIRS]
     pairs = {pair: row({index: ends[index] for index in pair}) for pair in strongest}
-    kept = [pair for pair in pairs if abs(pairs[pair]["effect"]) > threshold]
+    kept = [pair for pair in pairs if abs(pairs[pair]["effect"]) > threshold(*pair)]
     kept.sort(key=lambda pair: -abs(pairs[pair]["effect"]))
     mains.sort(key=lambda main: (main["inert"], -abs(main["effect"])))
     rows = mains + [pairs[pair] | {"change": "", "inert": False} for pair in kept]
     surfaces = [_surface(background, predict, factors, pair) for pair in kept[:_SURFACES]]
-    return Effects(float(everywhere.mean()), float(threshold), pd.DataFrame(rows), surfaces)
+    largest = max(map(threshold, swings))
+    return Effects(float(everywhere.mean()), largest, pd.DataFrame(rows), surfaces)
 
 
 def _sweep(
@@ -90,7 +97,7 @@ def _sweep(
     Categories have no high level: the one that differs most from the first stands in for it.
     """
     levels = shown_levels(factor, len(factor.levels) if factor.categorical else 5)
-    predicted = background.grid(predict, {index: levels}, _FEW_BLOCKS)
+    predicted = background.grid(predict, {index: levels}, _SOME)
     high = levels[-1]
     if factor.categorical and len(levels) > 1:
         high = 1 + int(np.abs((predicted[1:] - predicted[0]).mean(axis=1)).argmax())
@@ -105,7 +112,7 @@ def _estimate(
 ) -> tuple[float, float]:
     """An effect and its standard error: the jackknife's over folds, plus that of the averaging."""
     by_block = _contrast(background.grid(predict, ends)).reshape(BLOCKS, -1).mean(axis=1)
-    by_refit = [_contrast(background.grid(refit, ends, 1)).mean() for refit in refits]
+    by_refit = [_contrast(background.grid(refit, ends, _FEW)).mean() for refit in refits]
     variance = (len(refits) - 1) * np.var(by_refit) + by_block.var(ddof=1) / BLOCKS
     return float(by_block.mean()), float(np.sqrt(variance))
 
@@ -124,4 +131,4 @@ def _surface(
         pd.Index(map(factors[index].label, levels[index]), name=factors[index].name)
         for index in pair
     )
-    return pd.DataFrame(background.grid(predict, levels, _FEW_BLOCKS).mean(axis=-1), rows, columns)
+    return pd.DataFrame(background.grid(predict, levels, _SOME).mean(axis=-1), rows, columns)

@@ -11,11 +11,15 @@ from archml.models.likelihood import factorise, outlier_inflation, posterior_mod
 
 # The settings are learned on at most this many points; predictions rest on all.
 _MOST_LEARNED_ON = 600
+# With fewer points than this, trends in the amplitudes mostly fit noise, and are held back.
+_POINTS_FOR_TRENDS = 300
+_FEW_GAPS = 5
 
 
 class GaussianProcessRegressor(Regressor):
     """`trend` is the prior spread of the slopes of the log amplitudes; 0 makes them constant.
 
+    `warp` is that of the log stretches of an input with many levels; 0 keeps its axis straight.
     The noise of a positive response is in proportion to it. With `robust`, the noise is
     Student's t, so that a stray measurement does not bend the surface.
     """
@@ -25,6 +29,7 @@ class GaussianProcessRegressor(Regressor):
         power: float = 1.0,
         components: int = 2,
         trend: float = 0.1,
+        warp: float = 0.8,
         robust: bool = True,
         max_iter: int = 70,
         random_state: int = 0,
@@ -32,6 +37,7 @@ class GaussianProcessRegressor(Regressor):
         self.power = power
         self.components = components
         self.trend = trend
+        self.warp = warp
         self.robust = robust
         self.max_iter = max_iter
         self.random_state = random_state
@@ -63,20 +69,20 @@ class GaussianProcessRegressor(Regressor):
         gaps = Gaps.of(points)
         ramps = gaps.ramps(points)
         scale = self._noise_scale(target)
-        prior = self._prior(gaps, points.shape[1])
+        prior = self._prior(gaps, *points.shape)
         # Components that start alike would stay alike.
         settings = prior[0]._replace(relevance=generator.normal(prior[0].relevance, 0.3))
         some = generator.permutation(len(points))[:_MOST_LEARNED_ON]
         self.points_, self.gaps_ = points, list(gaps)
-        inflation = np.ones(len(points))
-        rounds = 2 if self.robust else 1
-        for _ in range(rounds):
-            data = ramps[some], target[some], (scale * inflation)[some]
-            settings = posterior_mode(settings, prior, gaps, data, self.max_iter // rounds)
-            known = Kernel(gaps, settings).embed(ramps)
-            if self.robust:
-                inflation = outlier_inflation(_signal(known), target, known.noise * scale)
-        self.settings_, self.noise_ = list(settings), known.noise * scale * inflation
+        data, steps = (ramps[some], target[some], scale[some]), self.max_iter
+        if self.robust:
+            steps //= 2
+            settings = posterior_mode(settings, prior, gaps, data, steps)
+            data = *data[:2], self._robust_scale(Kernel(gaps, settings).embed(data[0]), data[1])
+        settings = posterior_mode(settings, prior, gaps, data, steps)
+        known = Kernel(gaps, settings).embed(ramps)
+        self.settings_ = list(settings)
+        self.noise_ = known.noise * (self._robust_scale(known, target) if self.robust else scale)
         self.weights_ = cho_solve((self._factor(known), True), target)
         self.n_iter_ = self.max_iter
 
@@ -92,17 +98,24 @@ class GaussianProcessRegressor(Regressor):
             return np.ones(len(target))
         return (self._response(target) ** self.power_ / self.offset_) ** 2
 
-    def _prior(self, gaps: Gaps, inputs: int) -> tuple[Settings, Settings]:
+    def _robust_scale(self, points: Embedding, target: np.ndarray) -> np.ndarray:
+        scale = self._noise_scale(target)
+        return scale * outlier_inflation(_signal(points), target, points.noise * scale)
+
+    def _prior(self, gaps: Gaps, points: int, inputs: int) -> tuple[Settings, Settings]:
         """The means and the spreads of independent normal priors."""
         count = self.components
         mean = Settings(
             stretch=np.zeros(len(gaps.inputs)),
-            relevance=np.full((count, inputs), -1.5 - 0.25 * max(count - 2, 0)),
+            relevance=np.full((count, inputs), -2.0),
             roughness=np.full(inputs, -3.0),
             amplitude=np.r_[np.linspace(0, -1, count), -2.5],
             trend=np.zeros((count + 1, inputs)),
         )
-        spreads = (0.7, 1.5, 1.5, 2.0, np.r_[[self.trend] * count, 2 * self.trend][:, None])
+        # A few levels, such as cache sizes, may hide a cliff. Long ranges are mostly smooth.
+        stretch = np.where(np.bincount(gaps.inputs)[gaps.inputs] <= _FEW_GAPS, 1.2, self.warp)
+        trend = self.trend * min(points / _POINTS_FOR_TRENDS, 1) ** 2
+        spreads = (stretch, 3.0, 1.5, 2.0, np.r_[[trend] * count, 2 * trend][:, None])
         return mean, Settings(*(np.ones_like(m) * s for m, s in zip(mean, spreads, strict=True)))
 
 

@@ -30,8 +30,10 @@ def candidates(kind: str, seed: int) -> list[Regressor]:
         return [candidate for candidate in single if kind_of(candidate) == kind]
     return [
         *single,
-        GaussianProcessRegressor(0.5, components=3, trend=0, random_state=seed),
-        GaussianProcessRegressor(1, components=4, robust=False, random_state=seed),
+        GaussianProcessRegressor(0.5, components=3, warp=0.3, random_state=seed),
+        GaussianProcessRegressor(
+            1, components=4, trend=0, warp=0.2, robust=False, random_state=seed
+        ),
     ]
 
 

@@ -49,7 +49,7 @@ class Model:
 def quick_model(train: pd.DataFrame, response: str, space: Space, seed: int = 0) -> Model:
     """One Gaussian process and no cross-validation, for loops that fit again and again."""
     factors = factors_of_space(space)
-    process = GaussianProcessRegressor(power=0, random_state=seed)
+    process = GaussianProcessRegressor(0.5, components=3, warp=0.3, random_state=seed)
     process.fit(code_points(factors, train), train[response])
     return Model(factors, {response: BlendRegressor().adopt([process], np.ones(1))}, space)
 

@@ -23,6 +23,8 @@ def training_frame(table: Table, responses: Sequence[str]) -> pd.DataFrame:
         wordy = words == len(table) or words >= max(_FEWEST_WORDS, _LEAST_WORD_SHARE * len(table))
         if name in responses:
             columns[name] = table.numbers(name)
+        elif set(table.cells[name]) == {""}:
+            warn(f"{table.path}: column {name!r} is empty, and is left out.")
         elif not name or (words == len(set(table.cells[name])) == len(table)):
             warn(f"{table.path}: column {name!r} only names the rows, and is left out.")
         elif wordy:

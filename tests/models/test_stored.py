@@ -1,0 +1,46 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from archml.infra.errors import InputError
+from archml.models.stored import load_model
+
+# A blend of one estimator of each kind.
+SAMPLE = Path(__file__).parent / "samples" / "model-v1"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(SAMPLE, tmp_path / "model")
+
+
+def test_a_version_1_model_predicts_what_it_did_when_it_was_stored():
+    model = load_model(SAMPLE)
+    found = model.estimate(pd.DataFrame({"cache": [16], "level": ["O3"], "inline": [1]})).iloc[0]
+    assert (found.prediction, found.high) == pytest.approx((45.987006, 45.993133))
+    assert model.space.names == ["cache", "level", "inline"]
+
+
+def test_a_newer_version_is_refused_by_name(copy):
+    manifest = json.loads((copy / "archml.json").read_text())
+    (copy / "archml.json").write_text(json.dumps(manifest | {"version": 99}))
+    with pytest.raises(InputError, match="version 99 of the response model format"):
+        load_model(copy)
+
+
+@pytest.mark.parametrize("name", ["model.json", "arrays.npz"])
+def test_a_truncated_file_is_bad_input(copy, name):
+    file = next(copy.glob(f"*/{name}"))
+    file.write_bytes(file.read_bytes()[:200])
+    with pytest.raises(InputError, match="damaged model"):
+        load_model(copy)
+
+
+def test_pickled_arrays_are_not_read(copy):
+    np.savez(next(copy.glob("*/arrays.npz")), **{"0": np.array([{}], object)})
+    with pytest.raises(InputError, match="allow_pickle"):
+        load_model(copy)
