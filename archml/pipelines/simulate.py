@@ -1,8 +1,8 @@
 """One program on one simulated machine, with the user's own streams and files."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -43,11 +43,8 @@ def run_program(
 ) -> Result:
     if scratch and scratch.exists() and (not scratch.is_dir() or any(scratch.iterdir())):
         raise InputError(f"--scratch {scratch} is not an empty folder. Give a new or empty one.")
-    with ExitStack() as opened:
-        output = None
-        if stdout:
-            output = opened.enter_context(_open_output(stdout, [binary, *map(Path, files)]))
-        result = simulate(
+    with _output(stdout, [binary, *map(Path, files)]) if stdout else nullcontext() as output:
+        return simulate(
             binary,
             args,
             machine=machine,
@@ -59,19 +56,26 @@ def run_program(
             limits=limits,
             seed=seed,
         )
-        # Cut only now, so that an older file survives a run that is refused.
-        if output and stdout and stdout.is_file():
-            output.truncate()
-        return result
 
 
-def _open_output(path: Path, inputs: Sequence[Path]) -> BinaryIO:
-    if path.is_file() and any(given.exists() and given.samefile(path) for given in inputs):
+@contextmanager
+def _output(path: Path, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
+    """An older file is cut only afterwards, so that it survives a run that is refused."""
+    exists = path.is_file()
+    if exists and any(given.exists() and given.samefile(path) for given in inputs):
         raise InputError(f"--stdout {path} is also an input. Give another file.")
     try:
-        return path.open("r+b" if path.is_file() else "wb", buffering=0)
+        stream = path.open("r+b" if exists else "wb", buffering=0)
     except OSError as error:
         raise InputError(f"--stdout {path}: {error.strerror}. Give another file.") from None
+    with stream:
+        finished = False
+        try:
+            yield stream
+            finished = True
+        finally:
+            if exists and (finished or stream.tell()):
+                stream.truncate()
 
 
 def _standard_input() -> BinaryIO | bytes:

@@ -94,8 +94,8 @@ def simulate(
 
 
 def _read_executable(path: Path) -> bytes:
-    if not path.is_file():
-        cause = "is not a file" if path.exists() else "does not exist"
+    if not path.is_file() or not os.access(path, os.R_OK):
+        cause = "is not a file that can be read" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the path of a static RISC-V executable.")
     if path.stat().st_size > MAX_EXECUTABLE:
         raise InputError(f"{path} is over {MAX_EXECUTABLE // MB} MB. Strip its debugging data.")

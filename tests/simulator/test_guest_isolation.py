@@ -11,6 +11,7 @@ import pytest
 from archml.infra.errors import InputError
 from archml.simulator import Limits, simulate
 from archml.simulator.run import MAX_CAPTURED
+from tests.simulator.toolchain import assemble
 
 
 @pytest.fixture
@@ -44,6 +45,12 @@ def test_a_fault_names_its_address_and_function(errand, args, kind, status, word
     assert words in result.fault.description
     assert f"{result.fault.address:#x} in {name}" in str(result.fault)
     assert sum(function.instructions for function in result.functions) == result.instructions
+
+
+def test_a_direct_jump_into_data_is_blamed_on_that_jump(tmp_path):
+    code = "jal 1f; .type lost, @function; lost: j 2f; .size lost, 4; 1: ret; .data; 2: nop; .text"
+    fault = simulate(assemble(code, tmp_path / "lost")).fault
+    assert (fault.kind, fault.function) == ("wild_access", "lost")
 
 
 def test_an_unsupported_system_call_is_reported(errand):

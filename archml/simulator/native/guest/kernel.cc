@@ -42,6 +42,7 @@ enum Number {
   kGettid = 178,
   kSysinfo = 179,
   kSocket = 198,
+  kHwprobe = 258,
   kFlushIcache = 259,
   kPrlimit = 261,
   kGetrandom = 278,
@@ -135,6 +136,7 @@ std::optional<int64_t> Kernel::ProcessCall(uint64_t number, Arguments a, uint64_
     case kSchedYield:
     case kSigaltstack:
       return 0;
+    case kHwprobe:  // glibc asks for these two as it starts, and does without.
     case kRseq:
       return kNotImplemented;
     case kSocket:

@@ -127,7 +127,7 @@ void Hart::DescribeFault(const Instruction& instruction, const Block& block) {
   if (instruction.opcode == Opcode::kFetchFault) {
     fault =
         Fault{"wild_access", "jump to " + Hex(stopped_at) + ", where there is no code", kSigSegv};
-    if (stopped_at == block.pc && last_indirect_jump_) stopped_at = last_indirect_jump_;
+    if (stopped_at == block.pc && last_jump_looked_up_) stopped_at = last_jump_looked_up_;
   } else if (instruction.opcode == Opcode::kEbreak) {
     fault =
         Fault{"breakpoint", "breakpoint (ebreak), which gcc emits for __builtin_trap", kSigTrap};

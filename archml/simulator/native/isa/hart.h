@@ -65,7 +65,7 @@ class Hart {
   Memory& memory_;
   FloatUnit floats_;
   uint64_t reservation_ = kNoLine;
-  uint32_t last_indirect_jump_ = 0;  // To blame if it leads nowhere.
+  uint32_t last_jump_looked_up_ = 0;  // To blame if it leads nowhere.
   Counts events_{}, kinds_{};
   std::vector<uint64_t> instructions_by_function_;
   Caches caches_;

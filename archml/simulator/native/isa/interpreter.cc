@@ -94,9 +94,16 @@ T WithSign(T value, bool negative) {
   if (fetched_lines[block->line & code_set_mask] != block->line) [[unlikely]] goto NewLine; \
   DISPATCH;
 
-#define FOLLOW(link, address)                                                                 \
-  if (!block->link && !(block->link = code_.Find(pc = (address)))) [[unlikely]] goto Full;    \
-  block = block->link;                                                                        \
+#define LOOK_UP(found)                                   \
+  last_jump_looked_up_ = at->pc;                         \
+  if (!(found = code_.Find(pc))) [[unlikely]] goto Full;
+
+#define FOLLOW(link, address)      \
+  if (!block->link) [[unlikely]] { \
+    pc = (address);                \
+    LOOK_UP(block->link)           \
+  }                                \
+  block = block->link;             \
   ENTER
 
 #define BRANCH(name, condition)                                      \
@@ -119,10 +126,9 @@ T WithSign(T value, bool negative) {
   name:                                                      \
     pc = (A + IMMEDIATE) & ~uint64_t{1};                     \
     x[at->rd] = at->pc + at->bytes;                          \
-    last_indirect_jump_ = at->pc;                            \
     if (is_call) predictor_.PushReturn(at->pc + at->bytes);  \
     LEAVE(transfer)                                          \
-    if (!(block = code_.Find(pc))) [[unlikely]] goto Full;   \
+    LOOK_UP(block)                                           \
     ENTER
 
 #define ROUNDED(name, value)                                                              \
