@@ -18,6 +18,9 @@ from archml.mining.corpus import Corpus
 from archml.mining.search import Frequent, OnProgress, Overflow, Query
 from archml.mining.shard import Shard, pieces
 
+# A candidate has some tens of extensions, which every worker must hold.
+CANDIDATES_PER_ROUND = 50_000
+
 
 @dataclass(frozen=True)
 class _Tally:
@@ -30,8 +33,9 @@ def count(
     corpus: Corpus, guess: np.ndarray, query: Query, on_progress: OnProgress
 ) -> Frequent | Overflow:
     found = Frequent(guess, np.zeros(len(guess), np.int64))
-    candidates = np.arange(len(guess))
-    while len(candidates):
+    waiting = np.arange(len(guess))
+    while len(waiting):
+        candidates, waiting = np.split(waiting, [CANDIDATES_PER_ROUND])
         walked = tree.ancestry(found.tree, candidates)
         is_open = np.isin(walked, candidates)
         is_open &= tree.edge_counts(found.tree)[walked] < query.max_edges
@@ -53,19 +57,22 @@ def count(
 
         border = tally.border[tally.bounds >= query.needed]
         border[:, tree.PARENT] = walked[border[:, tree.PARENT]]
-        found, candidates = _extend(found, border[frequent[border[:, tree.PARENT]]], query)
+        known = len(found.tree)
+        found = _extend(found, border[frequent[border[:, tree.PARENT]]], query)
+        waiting = np.concatenate([waiting, np.arange(known, len(found.tree))])
     return found.take(np.flatnonzero(found.supports >= query.needed))
 
 
-def _extend(found: Frequent, border: np.ndarray, query: Query) -> tuple[Frequent, np.ndarray]:
-    """The tree with those extensions that are minimal codes, and their rows."""
+def _extend(found: Frequent, border: np.ndarray, query: Query) -> Frequent:
+    """The tree with those extensions that are new to it and are minimal codes."""
     known = len(found.tree)
     wider = np.concatenate([found.tree, border])
     checked = tree.ancestry(wider, np.arange(known, len(wider)))
     minimal = _native.minimal_rows(tree.take(wider, checked), query.directed).astype(bool)
-    added = border[minimal[checked >= known]]
+    _, which = tree.distinct_rows(wider)
+    added = border[minimal[checked >= known] & ~np.isin(which[known:], which[1:known])]
     supports = np.concatenate([found.supports, np.zeros(len(added), np.int64)])
-    return Frequent(np.concatenate([found.tree, added]), supports), known + np.arange(len(added))
+    return Frequent(np.concatenate([found.tree, added]), supports)
 
 
 def _tally(

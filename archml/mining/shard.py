@@ -55,8 +55,10 @@ class Shard:
             rows, supports, still_open, overflow, example = self._kernel.grow(
                 tree, query.needed, query.max_edges, min(query.max_patterns, 2**31), seconds, work
             )
-        stopped = Overflow(overflow == _TOO_LARGE, self._name(example)) if overflow else None
-        return Growth(rows, supports, still_open, stopped)
+        if overflow:
+            stopped = Overflow(overflow == _TOO_LARGE, self._name(example))
+            return Growth(rows[:0], supports[:0], still_open[:0], stopped)
+        return Growth(rows, supports, still_open, None)
 
     def tally(self, tree: np.ndarray, is_open: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each row's support; the open rows' extensions; and an upper bound on their supports."""

@@ -10,7 +10,6 @@ from pathlib import Path
 import kernel
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
 from archml.cfg.spark import load_graphs
 from archml.infra.spark import session
@@ -60,7 +59,8 @@ def measured(title: str, graphs: DataFrame, settings: MiningSettings, **options:
     mined = mine(graphs, settings, **options)
     print(
         f"{title}: {mined.graphs:,} graphs, {len(mined.patterns):,} patterns, "
-        f"{mined.seconds:.1f} s, peak MB {peak_megabytes()}",
+        f"supports {mined.patterns.supports.sum():,}, {mined.seconds:.1f} s, "
+        f"peak MB {peak_megabytes()}",
         flush=True,
     )
     return mined
@@ -96,11 +96,12 @@ def cores(spark: SparkSession, given: argparse.Namespace) -> None:
 
 
 def growth(spark: SparkSession, given: argparse.Namespace) -> None:
-    """A large corpus against a tenth of it."""
-    graphs = load_graphs(spark, given.large)
+    """A large corpus against a small one, by default the reference corpus."""
     settings = MiningSettings(parse_support("1.7%"))
-    tenth = graphs.where(F.xxhash64("program", "function") % 10 == 0)
-    small, large = measured("a tenth", tenth, settings), measured("all", graphs, settings)
+    small = measured(
+        "small", load_graphs(spark, given.small or given.data / "cfg-corpus"), settings
+    )
+    large = measured("large", load_graphs(spark, given.large), settings)
     size, time = large.graphs / small.graphs, large.seconds / small.seconds
     print(f"{size:.1f}× the graphs take {time:.1f}× the time")
 
@@ -110,7 +111,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=os.environ.get("ARCHML_REFERENCE_DATA"))
-    parser.add_argument("--large", type=Path, help="the graphs for `growth`")
+    parser.add_argument("--small", type=Path, help="graphs for `growth`")
+    parser.add_argument("--large", type=Path, help="graphs for `growth`")
     parser.add_argument("--max-edges", type=int, default=12, help="sets the length of `cores`")
     parser.add_argument("--save", type=Path, help="a file for every 100th pattern of `cores`")
     given = parser.parse_args()

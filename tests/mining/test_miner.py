@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from archml.mining import growth, miner
+from archml.mining import counting, growth, miner
 from tests.mining.twins import (
     brute_force,
     contains,
@@ -114,6 +114,7 @@ def test_a_corpus_too_large_for_a_worker_gives_the_same(
     graphs = [random_graph(rng) for _ in range(500)] + switches(2, count=30)
     whole = mine(graphs, 25, directed=directed, max_edges=8)
     monkeypatch.setattr(miner, "RESIDENT_SIZE", resident_size)
+    monkeypatch.setattr(counting, "CANDIDATES_PER_ROUND", 40)
     parted = mine(graphs, 25, tasks, directed=directed, max_edges=8)
     assert len(whole) > 50
     assert parted.to_table().equals(whole.to_table())

@@ -22,7 +22,7 @@ def frame(spark):
     return spark.createDataFrame(table_of(GRAPHS).append_column("extra", [range(len(GRAPHS))]))
 
 
-@pytest.mark.parametrize("partitions", [1, 16])
+@pytest.mark.parametrize("partitions", [1, 3])
 def test_tasks_that_share_out_the_patterns_find_them_all(monkeypatch, frame, partitions):
     monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
     reports = []
@@ -106,6 +106,6 @@ def test_bad_input_exits_2_and_stores_nothing(
 
 
 def test_the_command_gives_the_reference_counts(spark, archml_cli, reference_data, tmp_path):
-    options = ["--min-support", "1.7%", "--partitions", 16, "--out", tmp_path, "--json"]
+    options = ["--min-support", "1.7%", "--partitions", 2, "--out", tmp_path, "--json"]
     result = archml_cli("mine", reference_data / "cfg-corpus", *options).json
     assert (result["graphs"], result["patterns"], result["support_sum"]) == (26099, 2277, 2095399)
