@@ -80,7 +80,11 @@ def find_effects(
     }
     strongest = sorted(screened, key=lambda pair: -screened[pair])[:_PAIRS]
     pairs = {pair: row({index: ends[index] for index in pair}) for pair in strongest}
-    kept = [pair for pair in pairs if abs(pairs[pair]["effect"]) > threshold(*pair)]
+    kept = [
+        pair
+        for pair, found in pairs.items()
+        if abs(found["effect"]) > threshold(*pair) and found["low"] * found["high"] > 0
+    ]
     kept.sort(key=lambda pair: -abs(pairs[pair]["effect"]))
     mains.sort(key=lambda main: (main["inert"], -abs(main["effect"])))
     rows = mains + [pairs[pair] | {"change": "", "inert": False} for pair in kept]

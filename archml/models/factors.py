@@ -11,6 +11,8 @@ from archml.design.parameter import MAX_LEVELS
 from archml.design.space import Space
 from archml.infra.errors import InputError
 
+_ENTANGLED = 0.9
+
 
 class Factor(BaseModel):
     """Numeric levels ascend. Levels that are texts have no order, and get a column each."""
@@ -76,6 +78,15 @@ def code_points(factors: Sequence[Factor], points: pd.DataFrame) -> np.ndarray:
     if missing := [factor.name for factor in factors if factor.name not in points]:
         raise InputError(f"The points lack the model's columns {', '.join(missing)}. Add them.")
     return np.hstack([factor.code(points[factor.name]) for factor in factors], dtype=float)
+
+
+def entangled(factors: Sequence[Factor], points: pd.DataFrame) -> list[str]:
+    """The factors that the points vary almost in step with another one."""
+    codes = [factor.code(points[factor.name]) for factor in factors]
+    owners = np.repeat(np.arange(len(factors)), [code.shape[1] for code in codes])
+    correlations = pd.DataFrame(np.hstack(codes, dtype=float)).corr().abs().to_numpy()
+    close = (correlations > _ENTANGLED) & (owners != owners[:, None])
+    return [factors[index].name for index in np.unique(owners[close.any(axis=1)])]
 
 
 def _unevenness(levels: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from archml.infra.storage import check_writable, publish
 from archml.infra.tables import read_table
 from archml.infra.tracking import Run, track
 from archml.models.analysis import Analysis, analyse
-from archml.models.factors import Factor, factors_of_space, infer_factor
+from archml.models.factors import Factor, entangled, factors_of_space, infer_factor
 from archml.models.kinds import BEST
 from archml.models.model import Model, check_size
 from archml.models.points import points_frame, training_frame, warn_outside
@@ -86,7 +86,9 @@ def fit_and_report(
         report = Path(out, "report.html").absolute()
         with step("Writing the model and the report"):
             tables = _publish(out, model, analyses, sizes)
-            write_fit_report(report, title or name, sizes, summaries, analyses)
+            write_fit_report(
+                report, title or name, sizes, entangled(factors, train), summaries, analyses
+            )
         with step("Logging to MLflow"):
             uri = _log(run, model, summaries, [report, *tables])
     first = {key: value for key, value in summaries[responses[0]].items() if key != "effects"}

@@ -1,6 +1,6 @@
 """The report of `fit` and `explore`: how well each response is predicted, and what moves it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ def write_fit_report(
     path: Path,
     title: str,
     sizes: Mapping[str, int],
+    entangled: Sequence[str],
     summaries: Mapping[str, Mapping[str, Any]],
     analyses: Mapping[str, Any],
 ) -> None:
@@ -43,7 +44,14 @@ def write_fit_report(
             }
         )
     write_page(
-        path, "fit.html", title=title, sections=sections, error=_error, amount=_amount, **sizes
+        path,
+        "fit.html",
+        title=title,
+        sections=sections,
+        entangled=entangled,
+        error=_error,
+        amount=_amount,
+        **sizes,
     )
 
 

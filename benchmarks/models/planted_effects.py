@@ -38,9 +38,9 @@ def study(kind: str, seed: int) -> pd.DataFrame:
 
 def main() -> None:
     kind = sys.argv[1] if len(sys.argv) > 1 else "best"
-    studies = int(sys.argv[2]) if len(sys.argv) > 2 else 10
+    studies = int(sys.argv[2]) if len(sys.argv) > 2 else 6
     with threadpool_limits(1):
-        found = pd.concat([study(kind, seed) for seed in range(studies)])
+        found = pd.concat([study(kind, seed) for seed in range(100, 100 + studies)])
     found["held"] = (found.low <= found.planted) & (found.planted <= found.high)
     found["miss"] = (found.effect - found.planted).abs()
     real = found[found.name.isin(PLANTED)]

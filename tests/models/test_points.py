@@ -3,7 +3,7 @@ import pytest
 
 from archml.infra.errors import InputError
 from archml.infra.tables import read_table
-from archml.models.factors import Factor, infer_factor
+from archml.models.factors import Factor, entangled, infer_factor
 from archml.models.points import points_frame, training_frame
 
 
@@ -32,8 +32,18 @@ def test_geometric_levels_are_coded_by_their_log(levels, log):
     assert infer_factor(pd.Series(levels, name="size")).log == log
 
 
-def test_words_are_categories_and_row_names_are_left_out(table_of):
-    table = table_of(run=list("abcdefgh"), lto=["On", "none", "on", "none"] * 2, y=range(8))
+def test_parameters_that_move_together_are_named():
+    points = pd.DataFrame(
+        {"width": [1, 2, 3] * 3, "ports": [8, 4, 2] * 3, "cc": list("aaabbbccc"), "fixed": 1}
+    )
+    factors = [infer_factor(points[name]) for name in points]
+    assert entangled(factors, points) == ["width", "ports"]
+
+
+def test_words_are_categories_and_row_names_and_empty_columns_are_left_out(table_of):
+    table = table_of(
+        run=list("abcdefgh"), notes="", lto=["On", "none", "on", "none"] * 2, y=range(8)
+    )
     frame = training_frame(table, ["y"])
     assert frame.columns.tolist() == ["lto", "y"]
     assert infer_factor(frame.lto).levels == ("On", "none")
