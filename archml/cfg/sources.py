@@ -83,7 +83,7 @@ def _program(name: str, path: Path, options: SourceOptions) -> Program:
     if cc and "/" in cc[0]:
         cc[0] = str(Path(cc[0]).absolute())
     database = path / DATABASE if path.is_dir() else path
-    if database.suffix == ".json" and database.exists():
+    if database.suffix.lower() == ".json" and database.exists():
         commands = read_database(database)
         folders = [database.parent.resolve(), *(each.file.resolve().parent for each in commands)]
         root = Path(os.path.commonpath(folders))

@@ -1,5 +1,7 @@
 """The time of each program on each machine, from a long or a wide table."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,12 +57,16 @@ def read_runtimes(path: str | Path, machines: Sequence[str] = ()) -> Runtimes:
         program = table.column("" if "" in table.columns else "program")
     programs = table.texts(program)
     times = _long(table, programs) if table.find("machine") else _wide(table, program, programs)
-    seconds = times.pivot_table("seconds", "program", "machine", "median")
+    seconds = times.pivot_table("seconds", "program", "machine", "median").reindex(
+        sorted(set(programs))
+    )
     seconds = seconds[_candidates(str(path), list(seconds.columns), machines)]
 
-    gaps = []
-    if partial := list(seconds.index[seconds.isna().any(axis=1)]):
-        gaps.append(f"{path} lacks a time on some machine for {_listed(partial)}")
+    gaps = [
+        f"{path} has no time on {machine!r} for {_listed(seconds.index[lacks])}"
+        for machine, lacks in seconds.isna().items()
+        if lacks.any()
+    ]
     runtimes = Runtimes(str(path), seconds.dropna(), _families(table, programs))
     _check_enough(runtimes, gaps)
     return runtimes
@@ -69,14 +75,19 @@ def read_runtimes(path: str | Path, machines: Sequence[str] = ()) -> Runtimes:
 def _long(table: Table, programs: list[str]) -> pd.DataFrame:
     column = table.find("seconds", "time", "runtime") or table.column("seconds")
     spelled: dict[str, str] = {}
-    machines = [spelled.setdefault(name.casefold(), name) for name in table.texts("machine")]
+    machines = [spelled.setdefault(_folded(name), name) for name in table.texts("machine")]
     seconds = _positive(table, column, holes=False)
     return pd.DataFrame({"program": programs, "machine": machines, "seconds": seconds})
 
 
 def _wide(table: Table, program: str, programs: list[str]) -> pd.DataFrame:
     others = {program, table.find("family"), table.find("benchmark"), ""}
-    times = {n: _positive(table, n, holes=True) for n in table.columns if n not in others}
+    times = {}
+    for name in [name for name in table.columns if name not in others]:
+        if any(re.search(r"\d", cell) for cell in table.texts(name, holes=True)):
+            times[name] = _positive(table, name, holes=True)
+        else:
+            warn(f"{table.path}: the column {name!r} holds no times, and is ignored")
     wide = pd.DataFrame(times, index=pd.Index(programs, name="program"))
     return wide.rename_axis(columns="machine").stack().rename("seconds").reset_index()
 
@@ -96,20 +107,20 @@ def _families(table: Table, programs: list[str]) -> pd.Series:
     named: dict[str, str] = {}
     families = table.texts("family", holes=True) if table.find("family") else []
     for row, (program, family) in enumerate(zip(programs, families, strict=False)):
-        if family and named.setdefault(program, family.casefold()) != family.casefold():
+        if family and named.setdefault(program, _folded(family)) != _folded(family):
             raise InputError(
                 f"{table.place(row, 'family')}: {program} is in the family {named[program]!r} "
                 "on an earlier line. Give it one family."
             )
-    return pd.Series({program: named.get(program, program.casefold()) for program in programs})
+    return pd.Series({program: named.get(program, _folded(program)) for program in programs})
 
 
 def _candidates(path: str, present: list[str], wanted: Sequence[str]) -> list[str]:
     """A machine is picked by its name, or by any part of it that no other name has."""
     picked = set()
     for name in wanted:
-        matches = [each for each in present if each.casefold() == name.casefold()] or [
-            each for each in present if name.casefold() in each.casefold()
+        matches = [each for each in present if _folded(each) == _folded(name)] or [
+            each for each in present if _folded(name) in _folded(each)
         ]
         if len(matches) != 1:
             problem = "several machines match" if matches else "no machine matches"
@@ -138,6 +149,11 @@ def _check_enough(runtimes: Runtimes, gaps: list[str]) -> None:
         )
     for gap in gaps:
         warn(f"left out of training: {gap}")
+
+
+def _folded(name: str) -> str:
+    """The same for names that differ in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _listed(names: Collection[str], most: int = 12) -> str:

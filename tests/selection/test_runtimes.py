@@ -31,7 +31,8 @@ def times(runtimes):
         WIDE,
         WIDE.removeprefix("program"),
         LONG.replace("program,machine,seconds", "Program, Machine ,SECONDS"),
-        LONG.replace("d,little core", "d,Little Core"),
+        LONG.replace("d,little core", "d,Little\u00a0 Core"),
+        WIDE.replace("core\n", "core,Remarks\n").replace("2\n", "2,checked\n"),
         "Our runs\n\n" + WIDE.replace(",", ";").replace(".", ","),
     ],
 )
@@ -72,10 +73,10 @@ def test_one_machine_is_refused(read):
         read("program,m\na,1\n")
 
 
-@pytest.mark.parametrize("text", [LONG + "e,big core,1\n", WIDE + "e,1,\n"])
+@pytest.mark.parametrize("text", [LONG + "e,big core,1\n", WIDE + "e,1,\n", WIDE + "e,,\n"])
 def test_a_program_that_lacks_a_time_is_named_and_left_out(read, capsys, text):
     assert times(read(text)) == TIMES
-    assert "lacks a time on some machine for e" in capsys.readouterr().err
+    assert "no time on 'little core' for e" in capsys.readouterr().err
 
 
 def test_too_few_programs_are_refused_with_those_that_are_missing(read):
@@ -96,3 +97,8 @@ def test_a_program_without_a_family_is_its_own(read):
 def test_one_family_cannot_be_cross_validated(read):
     with pytest.raises(InputError, match="every program in one family"):
         read("program,family,x,y\n" + "".join(f"{name},f,1,2\n" for name in TIMES))
+
+
+def test_a_table_without_times_is_refused(read):
+    with pytest.raises(InputError, match="gives no times"):
+        read("program,remarks\na,fast\n")
