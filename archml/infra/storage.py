@@ -6,10 +6,11 @@ this subfolder is written last. Readers trust the manifest alone.
 
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,12 +56,10 @@ def check_writable(path: str | Path, kind: Format) -> None:
         raise InputError(f"{path}: outputs go to a folder of this machine; give a local path.")
     if is_output(path) and (found := _read_manifest(path).format) != kind.name:
         raise InputError(f"{path} holds {found}, not {kind.name}. Choose another folder.")
-    try:
-        Path(path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be made a folder: {error.strerror}. Choose another."
-        ) from None
+    root = Path(path).absolute()
+    nearest = next(each for each in (root, *root.parents) if os.path.lexists(each))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
 
 
 @contextmanager
@@ -69,7 +68,8 @@ def publish(path: str | Path, kind: Format) -> Iterator[Output]:
     check_writable(path, kind)
     root = Path(path).absolute()
     draft = Output(root / f"data-{uuid.uuid4().hex[:12]}", kind.version)
-    draft.folder.mkdir()
+    is_new = not root.exists()
+    draft.folder.mkdir(parents=True)
     try:
         yield draft
         replaced = _read_manifest(root).data if is_output(root) else None
@@ -79,6 +79,9 @@ def publish(path: str | Path, kind: Format) -> Iterator[Output]:
         write_atomically(root / MANIFEST, manifest.model_dump_json(indent=1).encode())
     except BaseException:
         shutil.rmtree(draft.folder, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):  # another run has written there meanwhile
+                root.rmdir()
         raise
     if replaced:
         shutil.rmtree(root / replaced, ignore_errors=True)
@@ -107,6 +110,7 @@ def open_output(path: str | Path, kind: Format) -> Output:
 
 def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         draft.write_bytes(content)
         draft.replace(path)

@@ -44,3 +44,15 @@ def test_an_output_of_another_kind_is_neither_read_nor_replaced(tmp_path):
         read(tmp_path)
     with pytest.raises(InputError, match="holds graphs"):
         write(tmp_path, "")
+
+
+def test_a_failed_first_output_leaves_no_folder(tmp_path):
+    with pytest.raises(ZeroDivisionError), storage.publish(tmp_path / "out", NOTES):
+        raise ZeroDivisionError
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_place_below_a_file_is_refused_at_once(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="file is not a folder"):
+        storage.check_writable(tmp_path / "file" / "out", NOTES)
