@@ -27,6 +27,7 @@ _KEPT = re.compile(
     re.VERBOSE,
 )
 # Of the -f options, those that optimise or instrument at -O0 too, write files or restyle errors.
+# OpenMP would move loops into functions that the `cfg` dump lacks, so the serial program is read.
 _DROPPED = re.compile(
     r"""-f(no-)?(
         (fat-)?lto | whole-program | use-l | toplevel-reorder | keep- | inline | unit-at-a-time
@@ -34,7 +35,7 @@ _DROPPED = re.compile(
       | sanitize | (auto-)?profile | branch-probabilities | test-coverage | instrument | harden
       | dump | opt-info | save-optimization | stack-usage | callgraph-info | compare-debug
       | syntax-only | plugin | analyzer | module | deps- | diagnostics | message-length
-      | (time|mem)-report | color-diagnostics
+      | (time|mem)-report | color-diagnostics | openmp | openacc
     ).*""",
     re.VERBOSE,
 )

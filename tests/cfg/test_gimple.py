@@ -100,3 +100,9 @@ def test_raw_operations_are_counted_per_block(function):
     assert counts == {"loads": [1], "stores": [1], "multiplies": [0], "assignments": [2]}
     found = function("int f(int a, int b, int c) { if (a * b / c) return 1; return 0; }")
     assert (found["multiplies"][0], found["divides"][0], found["branches"][0]) == (1, 1, 1)
+
+
+def test_an_openmp_loop_is_read_as_the_serial_loop(write_tree, extracted):
+    loop = "for (int i = 0; i < n; i++) a[i] *= a[i];"
+    root = write_tree({"a.c": f"void f(double *a, int n) {{\n#pragma omp parallel for\n{loop} }}"})
+    assert labels(extracted(root, cflags="-fopenmp")["f"]) == ["Set1", "FP", "Int", "Int"]
