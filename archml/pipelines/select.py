@@ -1,14 +1,14 @@
 """`archml select`, the main job: extract, mine, train, evaluate, predict, report."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from pyspark.sql import SparkSession
 
 from archml import examples
-from archml.cfg.extraction import check_compilers
+from archml.cfg.extraction import Coverage, check_compilers
 from archml.cfg.sources import Program, SourceOptions, find_programs, sources_in
 from archml.cfg.spark import load_graphs
 from archml.cfg.stored import check_graphs, holds_graphs
@@ -57,11 +57,14 @@ def select(
     name = " ".join(["select", *(program.name for program in to_predict[:3])])
     with tracking.track(name, parameters) as run:
         with session(master, graphframes=True) as spark, tempfile.TemporaryDirectory() as scratch:
+            # First, so that a mistake in the sources costs no training.
+            targets = Path(scratch, "sources")
+            read = store_graphs(spark, to_predict, targets) if to_predict else {}
             graphs = programs if programs and not to_learn else Path(scratch, "training")
             coverage = store_graphs(spark, to_learn, graphs) if to_learn else {}
             result = training.train(load_graphs(spark, graphs), times, recipe, seed)
             if to_predict:
-                predictions = _predict(spark, result.model, to_predict, Path(scratch, "sources"))
+                predictions = _predict(spark, result.model, targets, read)
             else:
                 predictions = [
                     with_coverage(each, coverage[each.program]) if coverage else each
@@ -85,11 +88,10 @@ def _training_programs(
 
 
 def _predict(
-    spark: SparkSession, model: Model, programs: Sequence[Program], scratch: Path
+    spark: SparkSession, model: Model, graphs: Path, coverage: Mapping[str, Coverage]
 ) -> list[Prediction]:
-    coverage = store_graphs(spark, programs, scratch)
     with spark_step(spark, "Voting"):
-        votes = program_votes(load_graphs(spark, scratch), model)
+        votes = program_votes(load_graphs(spark, graphs), model)
     no_votes = np.zeros(len(model.description.machines), int)
     return [
         with_coverage(model.decide(name, votes.get(name, no_votes)), each)
