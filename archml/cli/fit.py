@@ -85,7 +85,7 @@ def _print_effects(effects: list[dict[str, Any]]) -> None:
         print()
         print_table(["largest effects", "half of low to high", "90% interval"], rows)
     if inert := [it["parameter"] for it in effects if it["inert"]]:
-        print(f"Inert: {', '.join(inert)}")
+        print(f"Inert: {', '.join(inert)} (no effect that these points can show)")
 
 
 def _percent(value: float) -> str:

@@ -1,11 +1,12 @@
 """A model's view of a parameter: the levels that it was trained over, and their coding."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from archml.design.parameter import MAX_LEVELS
 from archml.design.space import Space
@@ -20,7 +21,8 @@ class Factor(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    levels: tuple[float, ...] | tuple[str, ...]
+    # Texts are tried first, so that categories such as "1" stay texts.
+    levels: tuple[str, ...] | tuple[float, ...] = Field(union_mode="left_to_right")
     log: bool = False
 
     @property
@@ -81,12 +83,18 @@ def code_points(factors: Sequence[Factor], points: pd.DataFrame) -> np.ndarray:
 
 
 def entangled(factors: Sequence[Factor], points: pd.DataFrame) -> list[str]:
-    """The factors that the points vary almost in step with another one."""
+    """The factors that the points vary almost in step with another one, or in which a
+    combination of two switches or categories is missing."""
     codes = [factor.code(points[factor.name]) for factor in factors]
     owners = np.repeat(np.arange(len(factors)), [code.shape[1] for code in codes])
     correlations = pd.DataFrame(np.hstack(codes, dtype=float)).corr().abs().to_numpy()
     close = (correlations > _ENTANGLED) & (owners != owners[:, None])
-    return [factors[index].name for index in np.unique(owners[close.any(axis=1)])]
+    names = {factors[index].name for index in owners[close.any(axis=1)]}
+    discrete = [f.name for f in factors if f.categorical or len(f.levels) == 2]
+    for pair in map(list, combinations(discrete, 2)):
+        if len(points[pair].drop_duplicates()) < points[pair].nunique().prod():
+            names.update(pair)
+    return [factor.name for factor in factors if factor.name in names]
 
 
 def _unevenness(levels: np.ndarray) -> float:

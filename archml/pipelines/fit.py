@@ -74,6 +74,11 @@ def fit_and_report(
     if test is not None and test.empty:
         raise InputError(f"{title or name}: there is no test point to score. Measure some.")
     check_writable(out, MODEL)
+    if unsure := entangled(factors, train):
+        warn(
+            f"The points never vary {', '.join(unsure)} independently, so their effects and "
+            "predictions at the missing combinations are guesses."
+        )
     sizes = {"training_points": len(train), "test_points": 0 if test is None else len(test)}
     with track(name, {**(parameters or {}), **sizes, "model": kind, "seed": seed}) as run:
         analyses = {}
@@ -86,9 +91,7 @@ def fit_and_report(
         report = Path(out, "report.html").absolute()
         with step("Writing the model and the report"):
             tables = _publish(out, model, analyses, sizes)
-            write_fit_report(
-                report, title or name, sizes, entangled(factors, train), summaries, analyses
-            )
+            write_fit_report(report, title or name, sizes, unsure, summaries, analyses)
         with step("Logging to MLflow"):
             uri = _log(run, model, summaries, [report, *tables])
     first = {key: value for key, value in summaries[responses[0]].items() if key != "effects"}
