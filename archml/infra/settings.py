@@ -14,12 +14,25 @@ MAX_NESTING = 32
 Settings = TypeVar("Settings", bound=BaseModel)
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would silently keep the last of two equal keys."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key {key.value!r} stands twice; remove one"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
 def read_settings(path: str | Path, model: type[Settings]) -> Settings:
     try:
         with Path(path).open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
         _check_limits(path, content)
-        return model.model_validate(yaml.safe_load(content) or {})
+        return model.model_validate(yaml.load(content, _Loader) or {})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     except yaml.YAMLError as error:
@@ -32,7 +45,9 @@ def describe(error: ValidationError) -> str:
     """Each fault with the key that it is under, on one line."""
     return "; ".join(
         f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
-        + fault["msg"].removeprefix("Value error, ")
+        + fault["msg"]
+        .removeprefix("Value error, ")
+        .replace("Extra inputs are not permitted", "no such key; check its spelling")
         for fault in error.errors()
     )
 
