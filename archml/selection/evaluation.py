@@ -23,6 +23,7 @@ class Scores(BaseModel):
     balanced_accuracy: float | None = None
     baseline_accuracy: float | None = None
     baseline_speedup_reached: float | None = None
+    hindsight_accuracy: float | None = None  # of the machine that wins the most of all programs
     shuffled_balanced_accuracy: float | None = None
     p_value: float | None = None
 
@@ -30,7 +31,9 @@ class Scores(BaseModel):
     def beats_baseline(self) -> bool:
         if self.accuracy is None or self.baseline_accuracy is None or self.p_value is None:
             return False
-        return self.accuracy > self.baseline_accuracy and self.p_value <= SIGNIFICANCE
+        # Holding out a program tips an even contest against it, which can lower the baseline.
+        bar = max(self.baseline_accuracy, self.hindsight_accuracy or 0)
+        return self.accuracy > bar and self.p_value <= SIGNIFICANCE
 
 
 def wins_everywhere(seconds: np.ndarray) -> bool:
@@ -81,6 +84,9 @@ def score(trials: Sequence[Trial], votes: np.ndarray) -> Scores:
         figures[f"{name}_low"], figures[f"{name}_high"] = np.quantile(values, [0.025, 0.975])
         figures[f"baseline_{name}"] = float(np.mean([measure(*outcome) for outcome in baseline]))
     figures["balanced_accuracy"] = float(np.mean([balanced_accuracy(*each) for each in true]))
+    seconds = true[0][0]
+    best_overall = np.full(len(seconds), vote.standing(seconds)[0])
+    figures["hindsight_accuracy"] = accuracy(seconds, best_overall)
     if shuffled:
         by_chance = np.array([balanced_accuracy(*outcome) for outcome in shuffled])
         as_good = np.sum(by_chance >= figures["balanced_accuracy"] - 1e-12)

@@ -70,10 +70,12 @@ class Description(BaseModel):
             judgement = "It was not tested against chance."
         else:
             judgement = "That is no proof that it beats the baseline, so take its answers as hints."
+        baseline, hindsight = scores.baseline_accuracy or 0, scores.hindsight_accuracy or 0
+        aside = f" ({hindsight:.0%} with hindsight)" if hindsight > baseline + 0.005 else ""
         return (
             f"The model chose the fastest machine for {scores.accuracy:.0%} of {self.programs} "
-            f"held-out programs, against {scores.baseline_accuracy:.0%} for always choosing the "
-            f"best single machine. {judgement}"
+            f"held-out programs, against {baseline:.0%} for the single machine that was best in "
+            f"training{aside}. {judgement}"
         )
 
 

@@ -22,6 +22,7 @@ def test_the_baseline_is_the_best_machine_of_the_training_fold_alone():
     trial = Trial(seconds, folds=np.array([0, 0, 0, 1]), is_shuffled=False)
     scores = evaluation.score([trial], np.array([[[1, 0], [1, 0], [0, 1], [0, 1]]]))
     assert (scores.accuracy, scores.baseline_accuracy, scores.p_value) == (3 / 4, 0, None)
+    assert scores.hindsight_accuracy == 3 / 4
 
 
 def test_the_p_value_counts_the_shuffles_that_do_as_well():
