@@ -10,6 +10,7 @@ from pathlib import Path
 from archml.cfg.arguments import split_words, without_launchers
 from archml.cfg.database import Command, read_database
 from archml.infra.errors import InputError
+from archml.infra.progress import warn
 
 DATABASE = "compile_commands.json"
 C_SUFFIXES = {".c", ".i"}
@@ -94,12 +95,16 @@ def _program(name: str, path: Path, options: SourceOptions) -> Program:
         }
         commands = [Command(file, Path.cwd(), "gcc", []) for file in files.values()]
 
+    names = [os.path.relpath(each.file, root) for each in commands]
     extra = [*cc[1:], *split_words(options.cflags, "--cflags")]
     picked = [
         Command(each.file, each.directory, cc[0] if cc else each.compiler, each.arguments + extra)
-        for each in commands
-        if _is_picked(os.path.relpath(each.file, root), options)
+        for each, file in zip(commands, names, strict=True)
+        if _is_picked(file, options)
     ]
+    for pattern in (*options.include, *options.exclude):
+        if not any(path_matches(file, pattern) for file in names):
+            warn(f"{name}: no file matches {pattern!r}")
     readable = tuple(each for each in picked if _is_c_or_cpp(each.file))
     if not readable:
         filtered = options.include or options.exclude

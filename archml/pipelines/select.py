@@ -43,6 +43,9 @@ def select(
     times = read_runtimes(runtimes or examples.RUNTIMES, machines)
     to_predict = find_programs(sources, options)
     to_learn = _training_programs(programs, options, bool(sources))
+    if to_learn:
+        times = times.of_programs({program.name for program in to_learn})
+        to_learn = [program for program in to_learn if program.name in times.seconds.index]
     check_compilers([*to_learn, *to_predict])
     out = out or locations.default_output("select")
     storage.check_writable(out, MODEL)

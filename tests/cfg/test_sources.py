@@ -65,3 +65,8 @@ def test_a_folder_of_programs_has_one_per_file_or_subfolder(write_tree):
 def test_a_broken_database_is_refused_with_the_place(write_tree, text, message):
     with pytest.raises(InputError, match=rf"compile_commands\.json.*{message}"):
         names(write_tree({"compile_commands.json": text}))
+
+
+def test_a_glob_that_matches_nothing_is_named(write_tree, capsys):
+    assert files(write_tree({"a.c": ""}), exclude=("tset",)) == ["a.c"]
+    assert "no file matches 'tset'" in capsys.readouterr().err

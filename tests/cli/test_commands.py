@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 
 from archml.cli.main import COMMANDS
+from archml.examples import PROGRAMS, RUNTIMES
 from archml.infra import processes
 
 
@@ -34,6 +35,10 @@ def test_the_command_line_imports_nothing_heavy():
         (["select", "--min-support", "0"], "above 0 and at most 100%"),
         (["select", "--min-support", "101%"], "above 0 and at most 100%"),
         (["select", "--machines", "i386"], "only one machine"),
+        (
+            ["select", "--programs", PROGRAMS.parent, "--runtimes", RUNTIMES],
+            "make their names agree",
+        ),
         (["select", "--programs", "."], "needs --runtimes"),
     ],
 )
