@@ -5,30 +5,23 @@
 
 namespace archml {
 
-#define ARCHML_FLOAT_OPCODES(X, F)                                                         \
-  X(Fadd##F)                                                                               \
-  X(Fsub##F)                                                                               \
-  X(Fmul##F)                                                                               \
-  X(Fdiv##F)                                                                               \
-  X(Fsqrt##F)                                                                              \
-  X(Fmadd##F) X(Fmsub##F) X(Fnmsub##F) X(Fnmadd##F) X(Fsgnj##F) X(Fsgnjn##F) X(Fsgnjx##F)  \
-      X(Fmin##F) X(Fmax##F) X(Fle##F) X(Flt##F) X(Feq##F) X(Fclass##F) X(FcvtToInteger##F) \
-          X(FcvtFromInteger##F) X(FcvtFromOther##F) X(FmvToInteger##F) X(FmvFromInteger##F)
+// clang-format off
+#define ARCHML_FLOAT_OPCODES(X, F)                                                              \
+  X(Fadd##F) X(Fsub##F) X(Fmul##F) X(Fdiv##F) X(Fsqrt##F) X(Fmadd##F) X(Fmsub##F) X(Fnmsub##F)  \
+  X(Fnmadd##F) X(Fsgnj##F) X(Fsgnjn##F) X(Fsgnjx##F) X(Fmin##F) X(Fmax##F) X(Fle##F) X(Flt##F)  \
+  X(Feq##F) X(Fclass##F) X(FcvtToInteger##F) X(FcvtFromInteger##F) X(FcvtFromOther##F)          \
+  X(FmvToInteger##F) X(FmvFromInteger##F)
 
-#define ARCHML_OPCODES(X)                                                                          \
-  X(Illegal)                                                                                       \
-  X(FetchFault)                                                                                    \
-  X(FallThrough)                                                                                   \
-  X(Ecall)                                                                                         \
-  X(Ebreak)                                                                                        \
-  X(FenceI) X(Csr) X(Atomic) X(Auipc) X(Jal) X(Call) X(Jalr) X(IndirectCall) X(Return) X(Beq)      \
-      X(Bne) X(Blt) X(Bge) X(Bltu) X(Bgeu) X(Lb) X(Lh) X(Lw) X(Ld) X(Lbu) X(Lhu) X(Lwu) X(Flw)     \
-          X(Sb) X(Sh) X(Sw) X(Sd) X(Addi) X(Slti) X(Sltiu) X(Xori) X(Ori) X(Andi) X(Slli) X(Srli)  \
-              X(Srai) X(Addiw) X(Slliw) X(Srliw) X(Sraiw) X(Add) X(Sub) X(Sll) X(Slt) X(Sltu)      \
-                  X(Xor) X(Srl) X(Sra) X(Or) X(And) X(Addw) X(Subw) X(Sllw) X(Srlw) X(Sraw) X(Mul) \
-                      X(Mulh) X(Mulhsu) X(Mulhu) X(Div) X(Divu) X(Rem) X(Remu) X(Mulw) X(Divw)     \
-                          X(Divuw) X(Remw) X(Remuw) ARCHML_FLOAT_OPCODES(X, S)                     \
-                              ARCHML_FLOAT_OPCODES(X, D)
+#define ARCHML_OPCODES(X)                                                                       \
+  X(Illegal) X(FetchFault) X(FallThrough) X(Ecall) X(Ebreak) X(FenceI) X(Csr) X(Atomic)         \
+  X(Auipc) X(Jal) X(Call) X(Jalr) X(IndirectCall) X(Return) X(Beq) X(Bne) X(Blt) X(Bge)         \
+  X(Bltu) X(Bgeu) X(Lb) X(Lh) X(Lw) X(Ld) X(Lbu) X(Lhu) X(Lwu) X(Flw) X(Sb) X(Sh) X(Sw) X(Sd)   \
+  X(Addi) X(Slti) X(Sltiu) X(Xori) X(Ori) X(Andi) X(Slli) X(Srli) X(Srai) X(Addiw) X(Slliw)     \
+  X(Srliw) X(Sraiw) X(Add) X(Sub) X(Sll) X(Slt) X(Sltu) X(Xor) X(Srl) X(Sra) X(Or) X(And)       \
+  X(Addw) X(Subw) X(Sllw) X(Srlw) X(Sraw) X(Mul) X(Mulh) X(Mulhsu) X(Mulhu) X(Div) X(Divu)      \
+  X(Rem) X(Remu) X(Mulw) X(Divw) X(Divuw) X(Remw) X(Remuw) ARCHML_FLOAT_OPCODES(X, S)           \
+  ARCHML_FLOAT_OPCODES(X, D)
+// clang-format on
 
 enum class Opcode : uint8_t {
 #define ARCHML_ENUMERATOR(name) k##name,
