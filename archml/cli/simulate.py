@@ -1,5 +1,6 @@
 """archml simulate"""
 
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +19,7 @@ _REMEDIES = {
     "instruction_limit": " To let it run on, raise --max-instructions.",
     "memory_limit": " If it really needs more, raise --max-memory.",
     "output_limit": " If it really writes more, raise --max-output.",
+    "wild_access": " Look for a bad pointer, or for recursion that overflows the stack.",
 }
 
 
@@ -82,6 +84,8 @@ def simulate(
         warn("Only the start of the program's output is shown. --stdout FILE keeps all of it.")
     if result.fault:
         warn(f"The program was stopped: {result.fault}.{_REMEDIES.get(result.fault.kind, '')}")
+    if result.exit_code and not files and (unseen := [a for a in args or [] if os.path.isfile(a)]):  # noqa: PTH113 - takes any text
+        warn(f"The program sees only the files that it is given. Try --file {unseen[0]}.")
 
 
 def _as_json(result: "Result", machine: "Machine") -> dict[str, Any]:

@@ -24,9 +24,9 @@ def choose_machine(name_or_file: str, settings: Sequence[str]) -> Machine:
 def choose_limits(instructions: float, memory: str, output: str) -> Limits:
     if not 1 <= instructions <= 1e18:
         raise InputError(f"--max-instructions is {instructions:g}. Set it between 1 and 1e18.")
-    return Limits(
-        int(instructions), parse_size("--max-memory", memory), parse_size("--max-output", output)
-    )
+    if (memory_bytes := parse_size("--max-memory", memory)) < 2**20:
+        raise InputError(f"--max-memory {memory} is under 1MB. Give a unit, as in 512MB.")
+    return Limits(int(instructions), memory_bytes, parse_size("--max-output", output))
 
 
 def run_program(

@@ -126,3 +126,12 @@ def test_a_damaged_executable_is_refused_or_run_but_never_crashes_the_host(tmp_p
         except InputError:
             endings.add("refused")
     assert endings == {"ran", "faulted", "refused"}
+
+
+def test_a_file_that_was_named_but_not_granted_gets_a_hint(archml_cli, guest):
+    assert f"Try --file {__file__}" in archml_cli("simulate", guest("errands.c"), __file__).stderr
+
+
+def test_a_memory_limit_without_a_unit_is_refused(archml_cli, guest):
+    ended = archml_cli("simulate", "--max-memory", "512", guest("errands.c"))
+    assert (ended.status, "512MB" in ended.stderr) == (2, True)
