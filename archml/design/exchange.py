@@ -81,12 +81,12 @@ def prior_for(space: Space, terms: Terms, count: int) -> np.ndarray:
 
 
 def d_efficiency(terms: Terms, points: np.ndarray, prior: np.ndarray) -> float:
-    """det(X'X + R)^(1/terms) / points: 1 for an orthogonal two-level design, 0 if singular."""
+    """(det(X'X + R) / det(nI + R))^(1/terms): 1 if the terms are orthogonal, 0 if singular."""
     matrix = terms.matrix(points)
     eigenvalues = np.linalg.eigvalsh(matrix.T @ matrix + np.diag(prior))
     if eigenvalues[0] <= 1e-13 * eigenvalues[-1]:
         return 0.0
-    return float(np.exp(np.log(eigenvalues).mean()) / len(points))
+    return float(np.exp(np.log(eigenvalues).mean() - np.log(len(points) + prior).mean()))
 
 
 class _Search:

@@ -24,7 +24,7 @@ def read_space(name_or_file: str | Path, folder: Path = Path()) -> Space:
         raise InputError(
             f"{path}: no such space. Give a YAML file, or one of: {', '.join(BUILT_IN)}."
         )
-    return read_settings(path, Space)
+    return read_settings(path, Space, as_text=True)
 
 
 def points_in(table: Table, space: Space) -> np.ndarray:

@@ -32,6 +32,7 @@ def size_in_bytes(value: Any) -> Any:
     return int(size[1]) * 1024 ** (1 + "KMG".index(size[2].upper())) if size else value
 
 
+_Number = Annotated[FiniteFloat, BeforeValidator(size_in_bytes)]
 _Power = Annotated[int, BeforeValidator(size_in_bytes), Field(ge=1, le=2**53)]
 
 
@@ -41,8 +42,8 @@ class Parameter(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     flag: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
-    range: tuple[FiniteFloat, FiniteFloat] | None = None
-    step: Annotated[FiniteFloat, Field(gt=0)] = 1
+    range: tuple[_Number, _Number] | None = None
+    step: Annotated[_Number, Field(gt=0)] = 1
     powers_of_two: tuple[_Power, _Power] | None = None
     choices: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_LEVELS)] | None = None
 

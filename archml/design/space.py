@@ -5,7 +5,7 @@ A set of points is a matrix of level indices with a column per parameter; `table
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,13 @@ _DRAWS_PER_ROUND = 4096
 _ROUNDS = 64
 
 Point = dict[str, Level]
+Version = Annotated[int, Field(ge=1, le=1)]
 
 
 class Space(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: Literal[1] = 1
+    version: Version = 1
     parameters: Annotated[
         dict[str, Annotated[Parameter, BeforeValidator(lambda given: given or {})]],
         BeforeValidator(lambda given: given or {}),

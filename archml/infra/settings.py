@@ -27,12 +27,19 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_settings(path: str | Path, model: type[Settings]) -> Settings:
+class _TextLoader(_Loader):
+    """Leaves 010, 1.10 and off as they are written, for the model to convert where it must."""
+
+
+_TextLoader.yaml_implicit_resolvers = {"": yaml.SafeLoader.yaml_implicit_resolvers[""]}  # Nothing.
+
+
+def read_settings(path: str | Path, model: type[Settings], as_text: bool = False) -> Settings:
     try:
         with Path(path).open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
         _check_limits(path, content)
-        return model.model_validate(yaml.load(content, _Loader) or {})
+        return model.model_validate(yaml.load(content, _TextLoader if as_text else _Loader) or {})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
     except yaml.YAMLError as error:

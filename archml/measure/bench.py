@@ -10,7 +10,7 @@ from typing import Self
 from archml.infra.errors import InputError
 from archml.infra.storage import digest
 from archml.measure.backend import Backend, Observation
-from archml.measure.build import REFERENCE_FLAGS, build, code_size
+from archml.measure.build import BASE_LEVEL, REFERENCE_FLAGS, build, code_size
 from archml.measure.failures import PointFailure, host_fault
 from archml.measure.store import Failure, Record, Store, turn_for
 from archml.measure.work import Configuration, Limits, Machine, Program, Workload
@@ -36,9 +36,17 @@ class Bench:
             raise InputError(
                 "The -O0 build, against which every point is checked, failed "
                 f"({record.failure.cause}): {record.failure.detail}. "
-                "Mend the program or the study; it must exit with status 0."
+                "It must exit with status 0, and can open only the files listed under `inputs`."
             )
-        return replace(self, reference=Observation(record.responses, record.output))
+        checked = replace(self, reference=Observation(record.responses, record.output))
+        if self.program.build:
+            optimised = checked.measure(self.configuration((BASE_LEVEL,), machine))
+            if optimised.responses == record.responses:
+                raise InputError(
+                    f"The build ignores its flags: -O0 and {BASE_LEVEL} give the same program. "
+                    "Pass them on its command line, as in 'make CC={cc} CFLAGS={flags}'."
+                )
+        return checked
 
     def key(self, configuration: Configuration) -> str:
         return self._key("point", self.program.digest, asdict(configuration))

@@ -11,6 +11,7 @@ from archml.measure import objects
 from archml.measure.failures import PointFailure, first_error, run_step
 from archml.measure.work import Configuration, Limits, Program
 
+BASE_LEVEL = "-O2"
 REFERENCE_FLAGS = ("-O0",)
 
 _ELF64 = b"\x7fELF\x02\x01"

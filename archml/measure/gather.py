@@ -9,13 +9,13 @@ from pathlib import Path
 from archml.infra import processes
 from archml.infra.errors import InputError
 from archml.infra.storage import digest
+from archml.measure.build import BASE_LEVEL
 from archml.measure.compiler import header_folders
 from archml.measure.failures import first_error
 from archml.measure.settings import Input, Settings
 from archml.measure.trees import matching, normal, read_files, walk
 from archml.measure.work import Compiler, Program, Unit, Workload
 
-BASE_LEVEL = "-O2"
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 # Left over from another build, they would let make skip the point's flags.
 _BUILT_SUFFIXES = (".o", ".a", ".lo", ".la", ".gch")

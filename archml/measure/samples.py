@@ -1,5 +1,7 @@
 """From tables of measured points to what a model may learn from and be tested on."""
 
+from typing import Any
+
 import pandas as pd
 
 
@@ -16,10 +18,14 @@ def usable(
     return kept[role == "train"].reset_index(drop=True), kept[role == "test"].reset_index(drop=True)
 
 
-def failure_summary(points: pd.DataFrame) -> list[dict[str, object]]:
-    """For each cause, how many points it struck and the detail of the first."""
-    failed = points[points["failure"] != ""].groupby("failure")["detail"]
+def failure_summary(points: pd.DataFrame, parameters: list[str]) -> list[dict[str, Any]]:
+    """For each cause, how many points it struck, and the first of them with its detail."""
     return [
-        {"cause": cause, "points": len(details), "example": details.iloc[0]}
-        for cause, details in failed
+        {
+            "cause": cause,
+            "points": len(struck),
+            "example": struck["detail"].iloc[0],
+            "at": struck[parameters].to_dict("records")[0],
+        }
+        for cause, struck in points[points["failure"] != ""].groupby("failure")
     ]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WrapValidato
 from archml.design.exchange import MAX_POINTS
 from archml.design.model import Model
 from archml.design.parameter import as_list, size_in_bytes
-from archml.design.space import Space
+from archml.design.space import Space, Version
 
 
 def _split(value: Any) -> Any:
@@ -36,7 +36,7 @@ class Input(BaseModel):
 
 
 class Settings(Input):
-    version: Literal[1] = 1
+    version: Version = 1
     name: str | None = None
 
     sources: Paths = ()
@@ -74,10 +74,10 @@ class Settings(Input):
         if not isinstance(given, dict):
             return given
         points, budget = (cls.model_fields[name].default for name in ("points", "budget"))
-        if isinstance(given.get("budget"), int):
-            return {"points": min(points, given["budget"]), **given}
-        if isinstance(given.get("points"), int):
-            return {"budget": max(budget, given["points"]), **given}
+        if str(given.get("budget")).isdecimal():
+            return {"points": min(points, int(given["budget"])), **given}
+        if str(given.get("points")).isdecimal():
+            return {"budget": max(budget, int(given["points"])), **given}
         return given
 
     @model_validator(mode="after")

@@ -17,8 +17,9 @@ from archml.infra.errors import InputError
 from archml.infra.settings import read_settings
 from archml.infra.tables import name_key
 from archml.measure.bench import Bench
+from archml.measure.build import BASE_LEVEL
 from archml.measure.compiler import find_compiler, probe
-from archml.measure.gather import BASE_LEVEL, gather_program, gather_workload
+from archml.measure.gather import gather_program, gather_workload
 from archml.measure.settings import Settings
 from archml.measure.simulated import Simulated
 from archml.measure.store import Record, Store
@@ -85,7 +86,7 @@ class Study:
 
 def read_study(path: str | Path, store: Store) -> Study:
     """Refuses all that can be refused without a run. Paths start at the study's `folder`."""
-    settings = read_settings(path, Settings)
+    settings = read_settings(path, Settings, as_text=True)
     try:
         return _assemble(settings, Path(path).resolve(), store)
     except InputError as error:

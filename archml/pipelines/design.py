@@ -1,5 +1,6 @@
 """A D-optimal design of a space, written as CSV."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pandas as pd
 from archml.design.exchange import check_size, d_efficiency, d_optimal, prior_for
 from archml.design.files import points_in, read_space
 from archml.design.model import Model
+from archml.design.space import Space
 from archml.design.terms import model_terms
 from archml.infra.errors import InputError
 from archml.infra.progress import step
@@ -40,6 +42,8 @@ def design(
     check_size(terms, count)
     if "://" in out or Path(out).is_dir():
         raise InputError(f"{out} cannot be written. Give --out the path of a local CSV file.")
+    if not (augment and Path(augment).resolve() == Path(out).resolve()):
+        _check_replaceable(Path(out), space)
     fixed, notes = np.empty((0, len(space.names)), int), {}
     if augment:
         table = read_table(augment)
@@ -70,4 +74,18 @@ def design(
         uses_prior=bool(prior.any()),
         d_efficiency=d_efficiency(terms, points, prior),
         random_d_efficiency=float(np.median([d_efficiency(terms, one, prior) for one in chance])),
+    )
+
+
+def _check_replaceable(out: Path, space: Space) -> None:
+    """Only a bare design of this space can be made again."""
+    if not out.is_file() or not out.stat().st_size:
+        return
+    with suppress(InputError):
+        table = read_table(out)
+        if set(table.columns) <= set(map(table.find, space.names)):
+            return
+    raise InputError(
+        f"{out} holds more than a design of this space, perhaps measurements. "
+        "Give it to --augment as well to extend it, or choose another --out."
     )

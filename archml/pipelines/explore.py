@@ -39,12 +39,17 @@ def explore(path: str | None, out: str | None, master: str | None, seed: int) ->
         design, test, rounds = _loop(study, measure, seed)
     every = pd.concat([design.assign(role="train"), test.assign(role="test")])
     write_csv(folder / "points.csv", every)
-    failures = failure_summary(every)
+    failures = failure_summary(every, study.space.names)
     for failed in failures:
+        at = ", ".join(f"{name}={level}" for name, level in failed["at"].items())
         warn(
-            "{points} points are kept out of the fit ({cause}), such as: {example}".format(**failed)
+            f"{failed['points']} points failed ({failed['cause']}) and are kept out of the fit. "
+            f"The first is {at}: {failed['example']}"
         )
+    tested = sum(test["failure"] == "")
     train, test = usable(design, test, study.space.names)
+    if repeats := tested - len(test):
+        warn(f"{repeats} of {tested} test points repeat another point, and are not scored.")
     if len(train) < (fewest := fewest_points(study.space)):
         raise InputError(
             f"Only {len(train)} distinct points were measured without a failure, and a model needs "

@@ -56,3 +56,10 @@ def test_a_bad_design_to_augment_is_refused_with_its_place(design, tmp_path, row
     ended = design(8, "--augment", tmp_path / "old.csv")
     assert ended.status == 2 and message in ended.stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_design_replaces_another_but_never_measurements(design, tmp_path):
+    assert design(5).status == 0
+    assert design(5, "--json").json["d_efficiency"] <= 1
+    (tmp_path / "out.csv").write_text(measured := "unroll,level,l2_size,cycles\n0,2,1024,17\n")
+    assert design(5).status == 2 and (tmp_path / "out.csv").read_text() == measured

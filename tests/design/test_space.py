@@ -28,6 +28,16 @@ def test_powers_of_two_are_coded_after_a_log():
     assert sizes.code([*sizes.levels, 262144]).tolist() == [-1, -0.5, 0, 0.5, 1, 1.5]
 
 
+def test_levels_stay_as_they_are_written(tmp_path):
+    text = "version: 1\nparameters:\n  a: {choices: [010, 1.10, 0x10, off, true]}\n  on:\n"
+    space = read(tmp_path, text + "  b: {range: [8KB, 24KB], step: 8KB}")
+    assert {name: each.levels for name, each in space.parameters.items()} == {
+        "a": ("010", "1.10", "0x10", "off", "true"),
+        "on": (0, 1),
+        "b": (8192, 16384, 24576),
+    }
+
+
 def test_fractional_steps_give_the_numbers_that_a_user_would_write():
     assert Parameter(range=[0.1, 0.4], step=0.1).levels == (0.1, 0.2, 0.3, 0.4)
 

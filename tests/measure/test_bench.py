@@ -142,6 +142,12 @@ def test_the_users_build_runs_in_a_copy_without_stale_objects(make_study, tmp_pa
     assert sorted((tmp_path / "project").iterdir()) == before
 
 
+def test_a_build_that_ignores_its_flags_is_refused(make_study):
+    files = {"Makefile": "CFLAGS = -O1 -static\napp:\n\t$(CC) $(CFLAGS) main.c -o app\n"}
+    with pytest.raises(InputError, match="ignores its flags"):
+        make_study(files, sources=None, build="make", binary="app").with_reference()
+
+
 def test_a_failing_reference_is_bad_input_and_is_not_stored(make_study, tmp_path):
     with pytest.raises(InputError, match=r"-O0 build.*gave up"):
         make_study(cflags="-DMODE=5").with_reference()

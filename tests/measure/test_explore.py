@@ -34,6 +34,7 @@ def test_the_design_grows_to_the_budget_and_failures_stay_out_of_the_fit(explore
         wrong
     ].isna().all()
     assert result["failures"][0]["points"] == wrong.sum() > 0
+    assert "The first is mode=4, prefetch=" in ended.stderr
     assert "ignores -fprefetch-loop-arrays" in ended.stderr
     assert result["test_error_percent"] < result["baseline_error_percent"]
     assert Path(result["report"]).is_file()
