@@ -1,0 +1,117 @@
+"""Fits models to what measure.py has stored in FOLDER so far, and prints Tables 3 and 4.
+
+Each fit is logged to MLflow, and kept with its report in FOLDER/fits. Remove that to fit afresh.
+"""
+
+import argparse
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from archml.design.files import read_space
+from archml.measure.samples import usable
+from archml.pipelines.fit import fit_and_report
+
+SPACE = read_space("paper")
+SMALL_DESIGN = 150
+KINDS = {"linear": "Linear", "mars": "MARS", "rbf": "RBF", "gp": "GP", "best": "`best`"}
+LEAST_EFFECT_SHOWN = 1.0
+
+
+def fitted(folder: Path, name: str, points: pd.DataFrame, size: int | None) -> dict[str, Any]:
+    design, test = (points[points["role"] == role] for role in ("train", "test"))
+    train, test = usable(design[:size], test, SPACE.names)
+    out = folder / "fits" / f"{name}-{len(train)}"
+    if not (kept := out / "result.json").exists():
+        result = fit_and_report(train, test, ["cycles"], out, space=SPACE, name=name, title=name)
+        kept.write_text(json.dumps(result))
+    return json.loads(kept.read_text())
+
+
+def show(title: str, table: pd.DataFrame, form: str = "{:.2f}") -> None:
+    def row(cells: Iterable[Any]) -> str:
+        texts = (
+            cell if isinstance(cell, str) else "" if pd.isna(cell) else form.format(cell)
+            for cell in cells
+        )
+        return f"| {' | '.join(texts)} |"
+
+    header = [row(["", *table.columns]), "|---" * (1 + table.shape[1]) + "|"]
+    print(f"\n{title}\n", *header, *map(row, table.itertuples()), sep="\n")
+
+
+def describe(points: pd.DataFrame) -> dict[str, str]:
+    def moved_by(name: str) -> str:
+        means = points.groupby(name)["cycles"].mean()
+        return f"{means.iloc[-1] / means.iloc[0] - 1:+.0%}"
+
+    millions = points["instructions"] / 1e6
+    return {
+        "Points": str(len(points)),
+        "Failed": str(sum(points["failure"] != "")),
+        "Instructions (millions)": f"{millions.min():.0f} to {millions.max():.0f}",
+        "L2 size": moved_by("l2_size"),
+        "Memory latency": moved_by("memory_latency"),
+    }
+
+
+def errors(whole: dict[str, Any], small: dict[str, Any]) -> dict[str, float]:
+    return {
+        "The mean": whole["baseline_error_percent"],
+        **{label: whole["kinds"][kind]["test_error_percent"] for kind, label in KINDS.items()},
+        f"`best` from {SMALL_DESIGN}": small["test_error_percent"],
+        "In its 90% interval": 100 * whole["coverage"],
+    }
+
+
+def effects(result: dict[str, Any]) -> dict[str, float]:
+    """In percent of the mean. Those that the model reports as inert are left out."""
+    return {
+        " × ".join(filter(None, (each["parameter"], each["other"]))): 100
+        * each["effect"]
+        / result["mean"]
+        for each in result["responses"]["cycles"]["effects"]
+        if not each["inert"]
+    }
+
+
+def costs(folder: Path) -> pd.DataFrame:
+    """Spark's share is its start, and all the time in which a core was not inside a point."""
+    log = pd.read_json(folder / "batches.jsonl", lines=True)
+    batches = log[log["points"] > 0]
+    start = log["spark_start_seconds"].median()
+    sums = batches.assign(busy=batches["point_seconds"] / batches["cores"]).groupby("study").sum()
+    return pd.DataFrame(
+        {
+            "Points timed": sums["points"].map("{:.0f}".format),
+            "Seconds a point": sums["point_seconds"] / sums["points"],
+            "Spark adds (%)": 100 * (sums["wall_seconds"] / sums["busy"] - 1),
+            "With its start (%)": 100 * ((sums["wall_seconds"] + start) / sums["busy"] - 1),
+        }
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    files = sorted((folder / "points").glob("*.csv"))
+    tables = {file.stem: pd.read_csv(file).fillna({"failure": ""}) for file in files}
+    show("The runs", pd.DataFrame({name: describe(table) for name, table in tables.items()}).T)
+    show("The cost", costs(folder))
+    whole = {name: fitted(folder, name, table, None) for name, table in tables.items()}
+    small = {name: fitted(folder, name, table, SMALL_DESIGN) for name, table in tables.items()}
+    table_3 = pd.DataFrame({name: errors(whole[name], small[name]) for name in tables}).T
+    table_3.loc["Average"] = table_3.mean()
+    show("Table 3: test error in percent", table_3)
+    table_4 = pd.DataFrame({name: effects(result) for name, result in whole.items()})
+    largest = table_4.abs().max(axis=1).sort_values(ascending=False)
+    is_shown = (largest >= LEAST_EFFECT_SHOWN) | largest.index.isin(SPACE.names)
+    show("Table 4: effects in percent of the mean", table_4.loc[largest.index[is_shown]], "{:+.1f}")
+
+
+if __name__ == "__main__":
+    main()
