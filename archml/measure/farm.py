@@ -1,6 +1,8 @@
 """Spreads the configurations that are not yet measured over Spark's executors."""
 
+import sys
 from collections.abc import Sequence
+from zipimport import zipimporter
 
 from pyspark.sql import SparkSession
 
@@ -25,9 +27,7 @@ def measure_all(
         context = spark.sparkContext
         shared = context.broadcast(bench)
         tasks = deal(missing, context.defaultParallelism)
-        work = context.parallelize(tasks, len(tasks)).flatMap(
-            lambda task: [(key, shared.value.measure(each)) for key, each in task]
-        )
+        work = context.parallelize(tasks, len(tasks)).flatMap(lambda task: _run(shared.value, task))
         kept = f", with {len(records)} already stored" if records else ""
         try:
             with spark_step(spark, f"Measuring {len(missing)} points{kept}"):
@@ -35,6 +35,15 @@ def measure_all(
         finally:
             shared.destroy()
     return [records[key] for key in keys]
+
+
+def _run(bench: Bench, task: list[tuple[str, Configuration]]) -> list[tuple[str, Record]]:
+    records = [(key, bench.measure(configuration)) for key, configuration in task]
+    # Before each task PySpark has every live zip importer index its archive again, for 0.2 s.
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
+    return records
 
 
 def deal(items: list, cores: int) -> list[list]:

@@ -1,6 +1,7 @@
 """The simulator as a back end. Each run is a child process: see guest.py."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Mapping
@@ -74,7 +75,7 @@ class Simulated:
             workload.files.write(Path(scratch, "inputs"))
             Path(scratch, "stdin").write_bytes(workload.stdin)
             command = [sys.executable, "-m", "archml.measure.guest"]
-            env = {"TMPDIR": scratch}
+            env = {"TMPDIR": scratch, "PYTHONPATH": _python_folders()}
             finished = run_step(command, Path(scratch), limits, env, json.dumps(request).encode())
         if finished.status < 0:
             raise PointFailure("crash", f"the simulator ended on signal {-finished.status}")
@@ -84,3 +85,9 @@ class Simulated:
         if fault := answer.get("fault"):
             raise PointFailure(_CAUSES.get(fault, "crash"), answer["detail"])
         return Observation(answer["responses"], answer["output"])
+
+
+def _python_folders() -> str:
+    """PYTHONPATH without Spark's archives, which the child would index at every start."""
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return os.pathsep.join(entry for entry in entries if entry and Path(entry).is_dir())

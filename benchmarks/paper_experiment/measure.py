@@ -7,6 +7,7 @@ FOLDER/batches.jsonl, from which tables.py finds Spark's overhead.
 import argparse
 import json
 import time
+from itertools import chain
 from pathlib import Path
 
 from archml.infra.spark import session
@@ -31,7 +32,7 @@ def main() -> None:
     started = time.monotonic()
     with session(options.master) as spark, (folder / "batches.jsonl").open("a", 1) as log:
         print(json.dumps({"spark_start_seconds": time.monotonic() - started}), file=log)
-        for added in rounds:
+        for added in (next(rounds), list(chain.from_iterable(rounds))):
             points += added
             for study in studies:
                 configurations = [study.configuration(point) for point in points]

@@ -43,10 +43,11 @@ def show(title: str, table: pd.DataFrame, form: str = "{:.2f}") -> None:
     print(f"\n{title}\n", *header, *map(row, table.itertuples()), sep="\n")
 
 
-def describe(points: pd.DataFrame) -> dict[str, str]:
+def describe(points: pd.DataFrame, result: dict[str, Any]) -> dict[str, str]:
     def moved_by(name: str) -> str:
-        means = points.groupby(name)["cycles"].mean()
-        return f"{means.iloc[-1] / means.iloc[0] - 1:+.0%}"
+        """From the lowest level to the highest: twice the effect, over the cycles at the lowest."""
+        effect = effects(result).get(name, 0)
+        return f"{2 * effect / (100 - effect):+.0%}"
 
     millions = points["instructions"] / 1e6
     return {
@@ -100,10 +101,11 @@ def main() -> None:
     folder = parser.parse_args().folder
     files = sorted((folder / "points").glob("*.csv"))
     tables = {file.stem: pd.read_csv(file).fillna({"failure": ""}) for file in files}
-    show("The runs", pd.DataFrame({name: describe(table) for name, table in tables.items()}).T)
     show("The cost", costs(folder))
     whole = {name: fitted(folder, name, table, None) for name, table in tables.items()}
     small = {name: fitted(folder, name, table, SMALL_DESIGN) for name, table in tables.items()}
+    runs = {name: describe(table, whole[name]) for name, table in tables.items()}
+    show("The runs", pd.DataFrame(runs).T)
     table_3 = pd.DataFrame({name: errors(whole[name], small[name]) for name in tables}).T
     table_3.loc["Average"] = table_3.mean()
     show("Table 3: test error in percent", table_3)
