@@ -91,7 +91,9 @@ def line_with(message: str, signs: Sequence[str]) -> str | None:
 
 def first_error(finished: processes.Finished) -> str:
     return (
-        line_with(finished.message, ("undefined reference", "multiple definition", "error"))
+        line_with(
+            finished.message, ("undefined reference", "multiple definition", "cannot find", "error")
+        )
         or finished.message.rpartition("\n")[2]
         or f"exit status {finished.status}"
     )
