@@ -16,9 +16,9 @@ from archml.measure.samples import usable
 from archml.pipelines.fit import fit_and_report
 
 SPACE = read_space("paper")
-SMALL_DESIGN = 150
+SMALL_DESIGN, WHOLE_STUDY = 150, 500
 KINDS = {"linear": "Linear", "mars": "MARS", "rbf": "RBF", "gp": "GP", "best": "`best`"}
-LEAST_EFFECT_SHOWN = 1.0
+LEAST_PAIR_SHOWN = 3.0
 
 
 def fitted(folder: Path, name: str, points: pd.DataFrame, size: int | None) -> dict[str, Any]:
@@ -70,13 +70,12 @@ def errors(whole: dict[str, Any], small: dict[str, Any]) -> dict[str, float]:
 
 def effects(result: dict[str, Any]) -> dict[str, float]:
     """In percent of the mean. Those that the model reports as inert are left out."""
-    return {
-        " × ".join(filter(None, (each["parameter"], each["other"]))): 100
-        * each["effect"]
-        / result["mean"]
-        for each in result["responses"]["cycles"]["effects"]
-        if not each["inert"]
-    }
+    found = {}
+    for each in result["responses"]["cycles"]["effects"]:
+        if not each["inert"]:
+            names = [name for name in SPACE.names if name in (each["parameter"], each["other"])]
+            found[" × ".join(names)] = 100 * each["effect"] / result["mean"]
+    return found
 
 
 def costs(folder: Path) -> pd.DataFrame:
@@ -85,12 +84,14 @@ def costs(folder: Path) -> pd.DataFrame:
     batches = log[log["points"] > 0]
     start = log["spark_start_seconds"].median()
     sums = batches.assign(busy=batches["point_seconds"] / batches["cores"]).groupby("study").sum()
+    share_of_start = start * sums["points"] / WHOLE_STUDY
     return pd.DataFrame(
         {
             "Points timed": sums["points"].map("{:.0f}".format),
             "Seconds a point": sums["point_seconds"] / sums["points"],
             "Spark adds (%)": 100 * (sums["wall_seconds"] / sums["busy"] - 1),
-            "With its start (%)": 100 * ((sums["wall_seconds"] + start) / sums["busy"] - 1),
+            "With its start (%)": 100
+            * ((sums["wall_seconds"] + share_of_start) / sums["busy"] - 1),
         }
     )
 
@@ -111,7 +112,7 @@ def main() -> None:
     show("Table 3: test error in percent", table_3)
     table_4 = pd.DataFrame({name: effects(result) for name, result in whole.items()})
     largest = table_4.abs().max(axis=1).sort_values(ascending=False)
-    is_shown = (largest >= LEAST_EFFECT_SHOWN) | largest.index.isin(SPACE.names)
+    is_shown = (largest >= LEAST_PAIR_SHOWN) | largest.index.isin(SPACE.names)
     show("Table 4: effects in percent of the mean", table_4.loc[largest.index[is_shown]], "{:+.1f}")
 
 
