@@ -45,7 +45,6 @@ class Store:
         return None if record.failure and record.failure.limits != limits else record
 
     def put(self, key: str, record: Record) -> None:
-        self._path(key).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._path(key), record.model_dump_json().encode())
 
     def _path(self, key: str) -> Path:

@@ -79,7 +79,7 @@ def select(
 def _training_programs(
     folder: str | Path | None, options: SourceOptions, has_sources: bool
 ) -> list[Program]:
-    """None if the folder holds graphs already."""
+    """An empty list if the folder holds graphs already."""
     if not folder:
         return find_programs(sources_in(examples.PROGRAMS), SourceOptions(cc=options.cc))
     if holds_graphs(folder):
