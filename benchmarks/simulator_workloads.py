@@ -28,17 +28,17 @@ local function size(t) return t[1] and 1 + size(t[1]) + size(t[2]) or 1 end
 math.randomseed(7)
 for round = 1, (ROUNDS + 1) // 2 do
   local words, counts, sum = {}, {}, 0
-  for i = 1, 6000 do words[i] = string.format("%x-%d", math.random(5000), i % 7) end
+  for i = 1, WORDS do words[i] = string.format("%x-%d", math.random(5000), i % 7) end
   table.sort(words)
   for word in table.concat(words, " "):gmatch("%x+") do counts[word] = (counts[word] or 0) + 1 end
-  for i = 1, 30000 do sum = sum + math.sin(i * round) / math.sqrt(i) end
-  print(round, size(tree(13)), words[100], counts["ff"], string.format("%.17g", sum))
+  for i = 1, TERMS do sum = sum + math.sin(i * round) / math.sqrt(i) end
+  print(round, size(tree(DEPTH)), words[100], counts["ff"], string.format("%.17g", sum))
 end
 """
 
 SQL = """
 CREATE TABLE orders(id INTEGER PRIMARY KEY, customer INTEGER, item TEXT, price REAL);
-WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ROUNDS * 2500)
+WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ROUNDS * ROWS)
 INSERT INTO orders SELECT i, i * 7919 % 5003, printf('item %x', i * 104729 % 65521), i % 977 / 7.0
 FROM n;
 CREATE INDEX by_item ON orders(item);
@@ -60,14 +60,14 @@ class Workload:
 
 def workload(name: str, folder: Path, size: int = 2000) -> Workload:
     """Work grows with `size`. At 2000 a run passes two billion instructions."""
-    binary, rounds = folder / "bin" / name, str(max(size // 40, 1))
+    binary = folder / "bin" / name
     if name in ("bzip2", "gzip"):
         text = _text(folder / f"text-{size}.txt", lines=size * 80)
         return Workload(binary, ["-c"], stdin=text.read_bytes())
     if name == "lua":
-        return Workload(binary, ["-"], stdin=LUA.replace("ROUNDS", rounds).encode())
+        return Workload(binary, ["-"], stdin=_script(LUA, size))
     if name == "sqlite3":
-        return Workload(binary, [], stdin=SQL.replace("ROUNDS", rounds).encode())
+        return Workload(binary, [], stdin=_script(SQL, size))
     if not binary.exists():
         compiler = ["riscv64-linux-gnu-gcc", "-O2", "-static"]
         subprocess.run([*compiler, PROGRAMS / f"{name}.c", "-o", binary, "-lm"], check=True)
@@ -106,6 +106,16 @@ def _measure(
         "host_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         "guest_mb": result.peak_memory / 2**20,
     }
+
+
+def _script(text: str, size: int) -> bytes:
+    """Up to size 40 a round grows. From there on the rounds multiply."""
+    part = min(size, 40)
+    numbers = {"ROUNDS": max(size // 40, 1), "DEPTH": 7 + part.bit_length()}
+    numbers |= {"WORDS": 150 * part, "TERMS": 750 * part, "ROWS": 2500 * part // 40}
+    for name, number in numbers.items():
+        text = text.replace(name, str(number))
+    return text.encode()
 
 
 def _text(path: Path, lines: int) -> Path:

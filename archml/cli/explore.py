@@ -3,7 +3,7 @@ from typing import Annotated, Any
 import typer
 
 from archml.cli.fit import print_fit
-from archml.cli.options import Json, Master, OptionalOut, Seed
+from archml.cli.options import Gem5, Json, Master, OptionalOut, Seed
 from archml.cli.output import loading, print_json, print_table
 
 _COMMANDS_SHOWN = 12
@@ -18,6 +18,7 @@ def explore(
         bool,
         typer.Option("--dry-run", help="Measure one point, and show its commands and the cost."),
     ] = False,
+    gem5: Gem5 = None,
     master: Master = None,
     seed: Seed = 0,
     json: Json = False,
@@ -26,7 +27,10 @@ def explore(
     with loading():
         from archml.pipelines import explore
 
-    result = explore.dry_run(study, seed) if dry_run else explore.explore(study, out, master, seed)
+    if dry_run:
+        result = explore.dry_run(study, seed, gem5)
+    else:
+        result = explore.explore(study, out, master, seed, gem5)
     if json:
         print_json(result)
     elif dry_run:

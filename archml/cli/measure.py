@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from archml.cli import source_options as source
-from archml.cli.options import Json, Master, Out, Seed
+from archml.cli.options import Gem5, Json, Master, Out, Seed
 from archml.cli.output import loading, print_json, print_table
 from archml.cli.training_options import machine_names
 
@@ -22,6 +22,7 @@ def measure(
     exact: Annotated[
         bool, typer.Option("--exact", help="Simulate every instruction in detail, not a sample.")
     ] = False,
+    gem5: Gem5 = None,
     cc: source.Cc = None,
     cflags: source.Cflags = "",
     include: source.Include = None,
@@ -36,7 +37,7 @@ def measure(
 
     options = source.source_options(cc, cflags, include, exclude, None)
     names = machine_names(machines)
-    measured = measure(programs, names, out, options, sampled=not exact, master=master)
+    measured = measure(programs, names, out, options, sampled=not exact, gem5=gem5, master=master)
     if json:
         print_json(asdict(measured))
         return

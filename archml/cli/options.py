@@ -16,6 +16,10 @@ Master = Annotated[
         metavar="URL", callback=check_master, help="Spark master. The default is this machine."
     ),
 ]
+Gem5 = Annotated[
+    str | None,
+    typer.Option("--gem5", metavar="PATH", help="Simulate with this RISC-V gem5 binary."),
+]
 Out = Annotated[str, typer.Option(metavar="DIR", help="Folder or s3:// prefix for the result.")]
 OptionalOut = Annotated[
     str | None,

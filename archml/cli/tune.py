@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from archml.cli.options import Json, Master, OptionalOut, Seed
+from archml.cli.options import Gem5, Json, Master, OptionalOut, Seed
 from archml.cli.output import loading, print_json, print_table
 from archml.tuning.spellings import brief
 
@@ -25,6 +25,7 @@ def tune(
         str | None,
         typer.Option(metavar="NAME_OR_FILE", help="A simulated machine, or native for this one."),
     ] = None,
+    gem5: Gem5 = None,
     model: Annotated[
         str | None, typer.Option(metavar="URI", help="Search a model that explore has fitted.")
     ] = None,
@@ -52,6 +53,7 @@ def tune(
     result = pipeline.tune(
         study,
         machine=machine,
+        gem5=gem5,
         model_uri=model,
         budget=budget,
         objectives=[each.value for each in objective or ()],

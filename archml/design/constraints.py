@@ -45,7 +45,7 @@ class Constraint:
             raise ValueError(f"a constraint is over {MAX_LENGTH} characters; split it")
         self.text = text
         try:
-            self._tree = ast.parse(text.strip(), mode="eval").body
+            self._tree = _DottedNames().visit(ast.parse(text.strip(), mode="eval").body)
             self.names = {node.id for node in ast.walk(self._tree) if isinstance(node, ast.Name)}
             if unknown := sorted(self.names - set(parameters)):
                 raise ValueError(f"{text!r} names {unknown[0]}, which is not a parameter")
@@ -87,6 +87,13 @@ class Constraint:
                             + ", and a choice is written in quotes"
                             * bool(choices)
                         )
+
+
+class _DottedNames(ast.NodeTransformer):
+    """gem5's parameters have names such as system.cpu.LQEntries."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.Name:
+        return ast.Name(ast.unparse(node))
 
 
 def _array(parameter: Parameter) -> np.ndarray:

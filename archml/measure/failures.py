@@ -3,7 +3,7 @@
 import errno
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -61,8 +61,12 @@ def run_step(
     env: Mapping[str, str] | None = None,
     stdin: bytes | BinaryIO = b"",
     stdout: BinaryIO | None = None,
+    log_tail: Callable[[str], str] | None = None,
 ) -> processes.Finished:
-    """Run one command of a point. The caller judges an ordinary failure."""
+    """Run one command of a point. The caller judges an ordinary failure.
+
+    `log_tail` picks from its messages those that go with a time-out.
+    """
     finished = processes.run_confined(
         command,
         cwd=folder,
@@ -73,7 +77,9 @@ def run_step(
         memory_bytes=limits.memory_bytes,
     )
     if finished.timed_out:
-        raise PointFailure("timeout", f"{Path(command[0]).name} ran for over {limits.seconds:g} s")
+        late = f"{Path(command[0]).name} ran for over {limits.seconds:g} s"
+        said = log_tail(finished.message) if log_tail else ""
+        raise PointFailure("timeout", f"{late}: {said}" if said else late)
     if finished.status == 0:
         return finished
     if -finished.status in _OUTSIDE_SIGNALS:

@@ -95,6 +95,7 @@ class Settings(ProgramSettings):
 
     space: Annotated[tuple[str, ...] | Space, WrapValidator(_named_or_inline)] = ()
     machine: str = "typical"
+    gem5: str | None = None
     sampled: bool = False
     precision_percent: Annotated[float, Field(gt=0, le=50)] = 1
     responses: Annotated[tuple[Response, ...], BeforeValidator(_names)] = ()

@@ -19,7 +19,7 @@ from archml.measure.outputs import checked_output
 from archml.measure.work import Built, Limits, Machine, Workload
 
 # No choice of flags makes a correct program this many times as long as its -O0 build.
-_RUNAWAY_FACTOR = 10
+RUNAWAY_FACTOR = 10
 _SIMULATOR_BYTES = 128 << 20
 _LARGEST_GUEST = 4 << 30
 _CAUSES: dict[str, Cause] = {
@@ -52,8 +52,7 @@ class Simulated:
         return asdict(simulator.load_machine(overrides={**asdict(self.base), **settings}))
 
     def target_flags(self, machine: Machine) -> tuple[str, ...]:
-        """gcc 12 has pipeline models for RISC-V that issue one instruction or two, none wider."""
-        return "-static", f"-mtune={'rocket' if machine['issue_width'] == 1 else 'sifive-7-series'}"
+        return riscv_flags(machine)
 
     def command(self, binary: str, workload: Workload, machine: Machine) -> str:
         words = ["archml", "simulate", *["--sampled"] * self.sampled]
@@ -73,9 +72,7 @@ class Simulated:
     ) -> Observation:
         guest_limits = {"memory": min(limits.memory_bytes - _SIMULATOR_BYTES, _LARGEST_GUEST)}
         if reference:
-            guest_limits["instructions"] = _RUNAWAY_FACTOR * int(
-                reference.responses["instructions"]
-            )
+            guest_limits["instructions"] = RUNAWAY_FACTOR * int(reference.responses["instructions"])
         request = {
             "binary": str(built.binary),
             "arguments": workload.arguments,
@@ -102,6 +99,11 @@ class Simulated:
                 Path(scratch, "stdout"), folder, written, workload, limits, right
             )
         return Observation(answer["responses"], output, answer["functions"])
+
+
+def riscv_flags(machine: Machine) -> tuple[str, ...]:
+    """gcc 12 has pipeline models for RISC-V that issue one instruction or two, none wider."""
+    return "-static", f"-mtune={'rocket' if machine['issue_width'] == 1 else 'sifive-7-series'}"
 
 
 def _answer(guest: Finished) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Stage:
         folder, binary, stdout = self._built.folder, self._built.binary, self._scratch / "stdout"
         # Where a file's pages lie in memory changes its speed, so each run gets new ones.
         Path(shutil.copy2(binary, f"{binary}.new")).replace(binary)
-        before = _listing(folder)
+        before = listing(folder)
         command = command_line(f"./{binary.relative_to(folder)}", self._workload)
         # A command that names the program bare must not find an installed one.
         path = f"{binary.parent}{os.pathsep}{os.environ['PATH']}"
@@ -52,7 +52,7 @@ class Stage:
                 finished = run_step(command, folder, self._limits, env, given, taken)
             if finished.status != 0:
                 raise PointFailure("crash", exit_detail(finished))
-            written = filter(Path.is_file, _changed(_listing(folder), before))
+            written = filter(Path.is_file, changed(listing(folder), before))
             output = checked_output(stdout, folder, written, self._workload, self._limits, right)
             return finished.seconds, output
         finally:
@@ -73,24 +73,24 @@ class Stage:
         return False
 
     def _restore(self, before: _Listing) -> None:
-        folder, after = self._built.folder, _listing(self._built.folder)
+        folder, after = self._built.folder, listing(self._built.folder)
         for path in sorted(after.keys() - before.keys(), reverse=True):
             path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
         given = {**self._built.sources.contents, **self._workload.files.contents}
-        for path in _changed(before, after):
+        for path in changed(before, after):
             if (name := str(path.relative_to(folder))) in given:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_undated(path, given[name])
 
 
-def _listing(folder: Path) -> _Listing:
-    listing = {}
+def listing(folder: Path) -> _Listing:
+    found = {}
     for place, subfolders, names in os.walk(folder):
         for path in (Path(place, name) for name in (*subfolders, *names)):
             status = path.lstat()
-            listing[path] = status.st_mtime_ns, status.st_size
-    return listing
+            found[path] = status.st_mtime_ns, status.st_size
+    return found
 
 
-def _changed(listing: _Listing, other: _Listing) -> list[Path]:
-    return [path for path, status in listing.items() if other.get(path) != status]
+def changed(now: _Listing, other: _Listing) -> list[Path]:
+    return [path for path, status in now.items() if other.get(path) != status]

@@ -22,6 +22,8 @@ from archml.measure.build import BASE_LEVEL
 from archml.measure.compiler import find_compiler
 from archml.measure.flag_space import flags_of, probed_space
 from archml.measure.gather import gather_program, gather_workload
+from archml.measure.gem5.backend import Gem5
+from archml.measure.gem5.binary import find_gem5
 from archml.measure.native import NATIVE, Native
 from archml.measure.reference import with_reference
 from archml.measure.settings import Response, Settings
@@ -87,6 +89,10 @@ class Study:
             remedy = "Or rule such points out with a constraint."
             if "not a machine parameter" in str(error):
                 remedy = "A compiler's parameter needs a `flag`."
+                if self.settings.gem5:
+                    remedy += " One of gem5's is named by its path, as in system.cpu.LQEntries."
+            elif str(error).startswith("Only gem5"):
+                remedy = "A study may also name it, as `gem5: PATH`."
             raise InputError(f"space: {error} {remedy}") from None
         flags = tuple(flag for flag in self.space.flags(point) if flag not in self.ignored)
         return self.bench.configuration(flags, machine)
@@ -101,16 +107,17 @@ class Study:
         return pd.DataFrame(rows, columns=[*self.space.names, *self.measured, "failure", "detail"])
 
 
-def read_study(path: str | Path, store: Store) -> Study:
+def read_study(path: str | Path, store: Store, gem5: str | None = None) -> Study:
     """A study of one program for `explore`."""
-    study, *others = read_studies(path, store)
+    study, *others = read_studies(path, store, gem5=gem5)
     settings = study.settings
     with naming(path):
         if others:
             raise InputError("explore takes one program. Give each of `programs` its own study.")
         if lacking := [name for name in study.responses if name not in study.measured]:
             offered = ", ".join(name for name in get_args(Response) if name in study.measured)
-            raise InputError(f"responses: {settings.machine} has no {lacking[0]}, only {offered}.")
+            who = "gem5" if settings.gem5 else settings.machine
+            raise InputError(f"responses: {who} has no {lacking[0]}, only {offered}.")
         check_size(model_terms(study.space, settings.design), settings.points)
         for point in study.test_points(seed=0):
             study.configuration(point)
@@ -122,36 +129,47 @@ def read_studies(
     store: Store,
     *,
     machine: str | None = None,
+    gem5: str | None = None,
     space: Space | None = None,
     default_space: str = "paper",
 ) -> list[Study]:
     """One for each program. Refuses all that can be refused without a run.
 
-    `machine` and `space` replace the study's own.
+    `machine`, `gem5` and `space` replace the study's own.
     """
     settings = read_settings(path, Settings, as_text=True)
     file = mirror.local(path, with_neighbours=True).resolve()
     if not machine:
         beside = file.parent / settings.machine
         machine = str(beside) if beside.is_file() else settings.machine
+    space_or_names = space or settings.space or (default_space,)
+    chosen = {"machine": machine, "gem5": gem5 or settings.gem5, "space": space_or_names}
+    settings = settings.model_copy(update=chosen)
     with naming(path):
-        chosen = {"machine": machine, "space": space or settings.space or (default_space,)}
-        return _assemble(settings.model_copy(update=chosen), file, store)
+        backend = _backend(settings, Path.cwd() if gem5 else file.parent)
+        return _assemble(settings, backend, file, store)
 
 
-def _assemble(settings: Settings, path: Path, store: Store) -> list[Study]:
-    is_native = settings.machine.strip().lower() == NATIVE
-    backend: Backend = (
-        Native(settings.precision_percent / 100)
-        if is_native
-        else Simulated(load_machine(settings.machine), settings.sampled)
-    )
+def _backend(settings: Settings, gem5_folder: Path) -> Backend:
+    if settings.machine.strip().lower() == NATIVE:
+        if settings.gem5:
+            raise InputError("gem5 cannot simulate `native`. Give a simulated machine, or no gem5.")
+        return Native(settings.precision_percent / 100)
+    if settings.gem5:
+        return Gem5.of(find_gem5(settings.gem5, gem5_folder), settings.machine)
+    return Simulated(load_machine(settings.machine), settings.sampled)
+
+
+def _assemble(settings: Settings, backend: Backend, path: Path, store: Store) -> list[Study]:
+    is_native = isinstance(backend, Native)
     command = settings.compiler or ("gcc" if is_native else CROSS_COMPILER)
     compiler = find_compiler(str(path.parent / command) if "/" in command else command)
     base = (*backend.target_flags(backend.machine({})), *settings.cflags, BASE_LEVEL)
     space, ignored = probed_space(settings.space, path.parent, compiler, base)
     if is_native and settings.space == ("paper",):
         space = space.on_machine({})
+    if isinstance(backend, Gem5):
+        backend.check_space(space)
     for name in space.names:
         if name_key(name) in map(name_key, _RESERVED):
             raise InputError(f"The parameter {name} has the name of a result's column. Rename it.")

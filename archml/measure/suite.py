@@ -1,7 +1,7 @@
 """A folder of programs to be timed: how each is run, and the machines that it is run on."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from archml.measure.backend import Backend
 from archml.measure.bench import Bench
 from archml.measure.compiler import find_compiler
 from archml.measure.gather import gather_program, gather_workload
+from archml.measure.gem5.backend import Gem5
+from archml.measure.gem5.binary import find_gem5
 from archml.measure.native import NATIVE, Native, processor
 from archml.measure.settings import Paths, Settings, Words
 from archml.measure.simulated import Simulated
@@ -26,6 +28,8 @@ RUNS_FILE = "runs.yaml"
 
 # Only the smallest functions are then inlined, so that cycles stay with the function that has them.
 _KEEP_FUNCTIONS = ("-fno-inline-functions", "-fno-inline-functions-called-once")
+# gem5 runs about a billion instructions an hour.
+_GEM5_SECONDS = 24 * 3600
 
 
 class Run(Keys):
@@ -90,24 +94,28 @@ def read_runs(folder: Path, programs: Collection[str]) -> Mapping[str, Run]:
     return {name: listed.get(name, Run()) for name in programs}
 
 
-def find_candidates(machines: Sequence[str], sampled: bool) -> list[Candidate]:
+def find_candidates(machines: Sequence[str], sampled: bool, gem5: str | None) -> list[Candidate]:
     """Each is a built-in machine, a machine file or `native`, perhaps as NAME=MACHINE."""
     found: dict[str, Candidate] = {}
+    binary = find_gem5(gem5, Path.cwd()) if gem5 else None
     for given in machines:
         name, _, machine = ("", "", given) if Path(given).exists() else given.rpartition("=")
         if machine.strip().lower() == NATIVE:
             candidate = Candidate(name or processor(), processor(), Native(precision=0.01))
         else:
             try:
-                loaded = load_machine(machine)
+                backend: Backend = (
+                    Gem5.of(binary, machine)
+                    if binary
+                    else Simulated(load_machine(machine), sampled, profiled=True)
+                )
             except InputError as error:
-                raise InputError(
-                    f"{error} For the machine that this runs on, give native."
-                ) from None
-            parameters = " ".join(f"{key}={value}" for key, value in asdict(loaded).items())
+                hint = " For the machine that this runs on, give native."
+                raise InputError(f"{error}{hint * ('no machine or' in str(error))}") from None
+            parameters = " ".join(f"{key}={value}" for key, value in backend.machine({}).items())
             own = Path(machine).stem if Path(machine).suffix else machine.lower()
-            backend = Simulated(loaded, sampled, profiled=True)
-            candidate = Candidate(name or own, f"simulated: {parameters}", backend)
+            kind = "simulated by gem5" if binary else "simulated"
+            candidate = Candidate(name or own, f"{kind}: {parameters}", backend)
         if found.setdefault(candidate.name.casefold(), candidate) != candidate:
             raise InputError(
                 f"Two machines are named {candidate.name!r}. Give one as NAME=MACHINE."
@@ -134,6 +142,5 @@ def bench_of(source: Source, run: Run, backend: Backend, compiler: Compiler, sto
     program = gather_program(settings, source.folder, compiler, (), source.folder / RUNS_FILE)
     # Benchmarks often print their own time, so any output passes. The exit status must be 0.
     workload = replace(gather_workload(settings, settings, source.folder), check=("true",))
-    return Bench(
-        program, workload, backend, Limits(settings.timeout_seconds, settings.memory), store
-    )
+    seconds = _GEM5_SECONDS if isinstance(backend, Gem5) else settings.timeout_seconds
+    return Bench(program, workload, backend, Limits(seconds, settings.memory), store)

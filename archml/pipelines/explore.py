@@ -17,6 +17,7 @@ from archml.infra.progress import step, warn
 from archml.infra.storage import check_writable
 from archml.infra.tables import write_csv
 from archml.measure.build import build, steps
+from archml.measure.gem5.backend import Gem5
 from archml.measure.samples import failure_summary, usable
 from archml.measure.store import default_store
 from archml.measure.study import Study, read_study
@@ -28,10 +29,12 @@ from archml.pipelines.fit import fit_and_report
 from archml.pipelines.measuring import measuring
 
 
-def explore(path: str | None, out: str | None, master: str | None, seed: int) -> dict[str, Any]:
+def explore(
+    path: str | None, out: str | None, master: str | None, seed: int, gem5: str | None = None
+) -> dict[str, Any]:
     folder = out or locations.default_output("explore")
     check_writable(folder, MODEL)
-    study = open_study(path)
+    study = open_study(path, gem5)
     tracking.connect()
     study = _with_reference(study, path)
     with measuring(study.bench, master) as measure_all:
@@ -88,9 +91,9 @@ def explore(path: str | None, out: str | None, master: str | None, seed: int) ->
     }
 
 
-def dry_run(path: str | None, seed: int) -> dict[str, Any]:
+def dry_run(path: str | None, seed: int, gem5: str | None = None) -> dict[str, Any]:
     """Builds and runs the -O0 reference and one point, whose cost stands for that of the rest."""
-    study = _with_reference(open_study(path), path)
+    study = _with_reference(open_study(path, gem5), path)
     with step("Designing"):
         points = [*study.test_points(seed), *next(study.rounds(seed))]
     configurations = {study.bench.key(each): each for each in map(study.configuration, points)}
@@ -124,9 +127,9 @@ def dry_run(path: str | None, seed: int) -> dict[str, Any]:
     }
 
 
-def open_study(path: str | None) -> Study:
+def open_study(path: str | None, gem5: str | None = None) -> Study:
     with step("Reading the study and probing the compiler"):
-        study = read_study(path or STUDY, default_store())
+        study = read_study(path or STUDY, default_store(), gem5)
     for flag, reason in study.ignored.items():
         warn(f"The compiler ignores {flag} ({reason}), so it can have no effect.")
     if study.settings.budget < (fewest := fewest_points(study.space)):
@@ -153,6 +156,8 @@ def _subject(study: Study) -> dict[str, str]:
         f"Simulated{', by sampling to ±1%' if settings.sampled else ''}. The errors above are "
         "against the simulator, which is calibrated to no real processor."
     )
+    if isinstance(bench.backend, Gem5):
+        simulated = f"Simulated by gem5 {bench.backend.binary.version}."
     subject = {
         "Program": settings.binary or " ".join(settings.sources),
         "Arguments": shlex.join(settings.arguments),

@@ -39,9 +39,10 @@ def measure(
     options: SourceOptions,
     *,
     sampled: bool = True,
+    gem5: str | None = None,
     master: str | None = None,
 ) -> Measured:
-    candidates = suite.find_candidates(machines, sampled)
+    candidates = suite.find_candidates(machines, sampled, gem5)
     sources = sources_in(folder)
     programs = find_programs(sources, replace(options, cc=None))
     runs = suite.read_runs(mirror.local(folder), [program.name for program in programs])
@@ -50,6 +51,7 @@ def measure(
     failures: dict[str, str] = {}
     records: Records = {}
     parameters = {"programs": folder, "machines": "; ".join(each.name for each in candidates)}
+    parameters |= {"gem5": gem5} if gem5 else {}
     with tracking.track(f"measure {Path(folder).absolute().name}", parameters, out) as run:
         for is_native, measure_kind in ((True, _natively), (False, _on_spark)):
             if kind := [each for each in candidates if each.is_native == is_native]:

@@ -22,7 +22,7 @@ from archml.models.model import Model
 from archml.models.stored import load_model
 from archml.pipelines.lab import StudyLab, ready_benches
 from archml.pipelines.measuring import measuring
-from archml.simulator import load_machine
+from archml.simulator.machine import load_with_gem5_parameters
 from archml.tuning import summary, tuner
 from archml.tuning.candidates import FlagSpace
 from archml.tuning.specialise import Specialised
@@ -38,6 +38,7 @@ def tune(
     path: str | None,
     *,
     machine: str | None = None,
+    gem5: str | None = None,
     model_uri: str | None = None,
     budget: int | None = None,
     objectives: Sequence[str] = (),
@@ -55,6 +56,7 @@ def tune(
             path or TUNING_STUDY,
             default_store(),
             machine=machine,
+            gem5=gem5,
             space=model.space if model else None,
             default_space="wide",
         )
@@ -67,9 +69,10 @@ def tune(
     frozen = study.bench.backend.machine({})
     flags = FlagSpace(study.space.on_machine(frozen), study.ignored)
     specialised = _specialised(model, flags, frozen, objectives) if model else None
+    simulated = settings.machine + " (gem5)" * bool(settings.gem5)
     facts = {
         "objective": objectives,
-        "machine": processor() if study.bench.is_native else settings.machine,
+        "machine": processor() if study.bench.is_native else simulated,
         "compiler": study.bench.program.compiler.version,
         "common_flags": [*study.bench.backend.target_flags(frozen), *settings.cflags],
         "budget": budget,
@@ -131,7 +134,7 @@ def _check(path: str | None, study: Study, objectives: Sequence[str], budget: in
         raise InputError(f"{path}: a budget of {budget} is too small. Give {LEAST_BUDGET} or more.")
     for objective in objectives:
         if not set(RESPONSES[objective]) & set(study.measured):
-            raise InputError(f"Only the simulator measures {objective}. Choose time or size.")
+            raise InputError(f"Only archml's simulator measures {objective}. Choose time or size.")
     if not study.bench.is_native:  # A misspelt parameter would be frozen unnoticed.
         study.configuration(study.test_points(seed=0)[0])
 
@@ -156,7 +159,10 @@ def _from_model_alone(
     if len(objectives) > 1:
         raise InputError("A Pareto front is measured. Give the program's study, or one objective.")
     started = time.monotonic()
-    frozen = {} if machine.strip().lower() == NATIVE else asdict(load_machine(machine))
+    frozen: dict[str, Any] = {}
+    if machine.strip().lower() != NATIVE:
+        simulated, for_gem5 = load_with_gem5_parameters(machine)
+        frozen = asdict(simulated) | for_gem5
     flags = FlagSpace(model.space.on_machine(frozen))
     specialised = _specialised(model, flags, frozen, objectives)
     best = specialised.candidates(objectives[0], np.random.default_rng(seed))[0]

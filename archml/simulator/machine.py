@@ -75,16 +75,26 @@ def load_machine(
     name_or_file: str | Path = "typical", overrides: Mapping[str, Any] | None = None
 ) -> Machine:
     """A built-in machine or a YAML file, with some parameters then set to other values."""
-    if isinstance(name_or_file, str) and name_or_file.lower() in _BUILT_IN:
-        machine = _BUILT_IN[name_or_file.lower()]
-    elif str(name_or_file).startswith("s3:/") or Path(name_or_file).exists():
-        machine = _read_machine(name_or_file)
-    else:
-        raise InputError(
-            f"There is no machine or file '{name_or_file}'. "
-            f"Give one of {', '.join(_BUILT_IN)}, or the path of a machine file."
-        )
+    machine, for_gem5 = load_with_gem5_parameters(name_or_file)
+    with naming(name_or_file):
+        _with_settings(machine, for_gem5)
     return _with_settings(machine, overrides or {})
+
+
+def load_with_gem5_parameters(name_or_file: str | Path) -> tuple[Machine, dict[str, Any]]:
+    if isinstance(name_or_file, str) and name_or_file.lower() in _BUILT_IN:
+        return _BUILT_IN[name_or_file.lower()], {}
+    if str(name_or_file).startswith("s3:/") or Path(name_or_file).exists():
+        return _read_machine(name_or_file)
+    raise InputError(
+        f"There is no machine or file '{name_or_file}'. "
+        f"Give one of {', '.join(_BUILT_IN)}, or the path of a machine file."
+    )
+
+
+def is_gem5_parameter(name: str) -> bool:
+    """gem5's own are named by their paths, such as system.cpu.LQEntries."""
+    return name.lower().startswith("system.")
 
 
 def parse_size(name: str, value: object) -> int:
@@ -131,6 +141,8 @@ def _parameter_name(key: str) -> str:
 def _with_settings(machine: Machine, settings: Mapping[str, Any]) -> Machine:
     known = [field.name for field in fields(Machine)]
     for key in settings:
+        if is_gem5_parameter(key):
+            raise InputError(f"Only gem5 has {key}. Give --gem5 PATH, or leave that parameter out.")
         if _parameter_name(key) not in known:
             hint = did_you_mean(_parameter_name(key), known)
             raise InputError(
@@ -139,15 +151,16 @@ def _with_settings(machine: Machine, settings: Mapping[str, Any]) -> Machine:
     return replace(machine, **{_parameter_name(key): value for key, value in settings.items()})
 
 
-def _read_machine(path: str | Path) -> Machine:
+def _read_machine(path: str | Path) -> tuple[Machine, dict[str, Any]]:
     # Imported here, since Pydantic takes as long to load as a short simulation takes to run.
     from pydantic import RootModel
 
     from archml.infra.settings import read_settings
 
     content = read_settings(path, RootModel[dict[str, Any]]).root
-    settings = {_parameter_name(key): value for key, value in content.items()}
-    if not settings:
+    for_gem5 = {key: value for key, value in content.items() if is_gem5_parameter(key)}
+    settings = {_parameter_name(key): it for key, it in content.items() if key not in for_gem5}
+    if not content:
         raise InputError(f"{path} is empty. Write a parameter a line, such as 'issue_width: 2'.")
     if str(version := settings.pop("version", FILE_VERSION)) != str(FILE_VERSION):
         raise InputError(
@@ -157,7 +170,7 @@ def _read_machine(path: str | Path) -> Machine:
     if (base := str(settings.pop("base", "typical")).strip().lower()) not in _BUILT_IN:
         raise InputError(f"{path}: base is '{base}'. Give one of {', '.join(_BUILT_IN)}.")
     with naming(path):
-        return _with_settings(_BUILT_IN[base], settings)
+        return _with_settings(_BUILT_IN[base], settings), for_gem5
 
 
 # The three configurations of the empirical-modelling paper's Table 5.

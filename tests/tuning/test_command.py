@@ -139,7 +139,7 @@ def test_ctrl_c_during_a_spark_job_prints_the_best_so_far(write_tree, tmp_path, 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"machine": "native", "objective": "energy"}, "Only the simulator measures energy"),
+        ({"machine": "native", "objective": "energy"}, "Only archml's simulator measures energy"),
         ({"cflags": "-DWORK=1 -O3"}, "tune chooses the level"),
         ({"budget": 2}, "too small"),
         ({"space": {"parameters": {"l2_latency": {"range": [6, 9]}}}}, "varies no compiler flag"),

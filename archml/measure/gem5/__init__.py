@@ -1,0 +1,1 @@
+"""The user's own gem5 as a back end."""

@@ -1,0 +1,96 @@
+"""The user's gem5 binary: that it is one, and how it is asked to run the script."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from archml.infra import processes
+from archml.infra.errors import InputError
+from archml.infra.storage import file_digest
+from archml.measure.failures import host_fault
+from archml.measure.work import Machine
+
+SCRIPT = Path(__file__).with_name("script.py")
+
+_EXAMINE_SECONDS = 120
+_REMEDY = "Give the path of a gem5 built for RISC-V, such as build/RISCV/gem5.opt."
+_LOG_LINES = 3
+
+
+@dataclass(frozen=True)
+class Binary:
+    path: Path
+    digest: str
+    version: str
+
+    def check_this_host(self) -> None:
+        """An executor's gem5 must be the driver's, or their results would share their keys."""
+        if not self.path.is_file() or _digest(self.path) != self.digest:
+            raise host_fault(f"{self.path} is missing, or not the gem5 that the study began with")
+
+    def objection(self, machines: Sequence[Machine]) -> str | None:
+        """Why gem5 cannot configure one of these machines."""
+        return _examine(self.path, machines).get("objection")
+
+
+def find_gem5(given: str, folder: Path) -> Binary:
+    """`given` is a path that starts at `folder`, or else a command."""
+    path = (folder / Path(given).expanduser()).absolute()
+    if not path.exists():
+        if not (command := shutil.which(given) if "/" not in given else None):
+            raise InputError(f"gem5: {path} does not exist. {_REMEDY}")
+        path = Path(command).absolute()
+    answer = _examine(path, [])
+    if not answer["is_riscv"]:
+        raise InputError(
+            f"gem5: {path} (version {answer['version']}) has no out-of-order RISC-V core: it is "
+            f"for another instruction set, or older than version 22. {_REMEDY}"
+        )
+    return Binary(path, _digest(path), answer["version"])
+
+
+def command(gem5: Path, request: Mapping[str, Any], folder: Path) -> list[str]:
+    """It leaves its statistics and the script's answer in `folder`."""
+    (file := folder / "request.json").write_text(json.dumps(request))
+    options = ["--quiet", "--listener-mode=off", "--json-config=", "--dot-config="]
+    return [str(gem5), f"--outdir={folder}", *options, str(SCRIPT), str(file)]
+
+
+def read_answer(folder: Path) -> dict[str, Any] | None:
+    file = folder / "answer.json"
+    return json.loads(file.read_text()) if file.exists() else None
+
+
+def last_lines(log: str) -> str:
+    """Without the backtrace that follows a panic, which would hide it."""
+    lines = log.partition("--- BEGIN LIBC BACKTRACE ---")[0].splitlines()
+    chatter = ("Memory Usage:", "Program aborted at", "At:", " ")
+    said = [line for line in lines if line and not line.startswith(chatter)]
+    return " | ".join(line.rpartition(": info: ")[2] for line in said[-_LOG_LINES:])
+
+
+def _examine(path: Path, machines: Sequence[Machine]) -> dict[str, Any]:
+    with TemporaryDirectory(prefix="archml-") as scratch:
+        words = command(path, {"machines": machines}, Path(scratch))
+        try:
+            finished = processes.run(words, cwd=scratch, timeout=_EXAMINE_SECONDS)
+        except OSError as error:
+            raise InputError(f"gem5: {path} cannot be run ({error.strerror}). {_REMEDY}") from None
+        if answer := read_answer(Path(scratch)):
+            return answer
+    said = last_lines(finished.message) or "nothing"
+    raise InputError(f"gem5: {path} ran no configuration script, and said: {said}. {_REMEDY}")
+
+
+def _digest(path: Path) -> str:
+    return _digest_at(path, path.stat().st_mtime_ns)
+
+
+@cache
+def _digest_at(path: Path, _modified: int) -> str:
+    return file_digest(path)

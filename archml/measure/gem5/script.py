@@ -1,0 +1,157 @@
+"""The configuration script: one out-of-order RISC-V core, in system-call mode.
+
+gem5's own Python runs this, so it imports nothing of archml. Its argument is a JSON request, or a
+file that holds one, and it leaves `answer.json` in gem5's output folder. docs/gem5.md says what
+each parameter becomes.
+"""
+
+import json
+import sys
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import m5
+from _m5.core import gem5Version
+from m5 import objects
+
+_LINE_BYTES = 64
+_REGISTERS = 32
+_WIDTHS = ("fetch", "decode", "rename", "dispatch", "issue", "wb", "commit")
+
+
+def core(machine: dict[str, Any]) -> Any:
+    width, window = machine["issue_width"], machine["window_size"]
+    cpu = objects.RiscvO3CPU()
+    for stage in _WIDTHS:
+        setattr(cpu, f"{stage}Width", width)
+    cpu.numROBEntries = cpu.numIQEntries = cpu.LQEntries = window
+    cpu.SQEntries = window + 16
+    cpu.numPhysIntRegs = cpu.numPhysFloatRegs = window + 2 * _REGISTERS
+
+    kinds = (objects.IntMultDiv, objects.FP_ALU, objects.FP_MultDiv, objects.RdWrPort)
+    units = [objects.IntALU(count=width), *(kind(count=(width + 1) // 2) for kind in kinds)]
+    cpu.fuPool = objects.FUPool(FUList=[*units, objects.SIMD_Unit(), objects.IprPort()])
+
+    entries = machine["predictor_size"]
+    cpu.branchPred = objects.BiModeBP(globalPredictorSize=entries, choicePredictorSize=entries)
+    cpu.branchPred.instShiftAmt = 1  # Compressed instructions are two bytes apart.
+    cpu.branchPred.indirectBranchPred = objects.NULL
+    return cpu
+
+
+def cache(size: int, ways: int, latency: int, misses: int) -> Any:
+    return objects.Cache(
+        size=f"{size}B",
+        assoc=ways,
+        tag_latency=latency,
+        data_latency=latency,
+        response_latency=0,
+        mshrs=misses,
+        tgts_per_mshr=64,
+    )
+
+
+def bus(kind: Any, width: int) -> Any:
+    return kind(width=width, frontend_latency=0, forward_latency=0, response_latency=0)
+
+
+def assemble(machine: dict[str, Any], memory_bytes: int) -> Any:
+    # gem5 counts in picoseconds, and would round a period and a latency differently.
+    period = round(1000 / machine["clock_ghz"])
+    system = objects.System(mem_mode="timing", cache_line_size=_LINE_BYTES)
+    system.mem_ranges = [objects.AddrRange(memory_bytes)]
+    system.clk_domain = objects.SrcClockDomain(
+        clock=f"{period}ps", voltage_domain=objects.VoltageDomain()
+    )
+    system.cpu = core(machine)
+    system.cpu.icache = cache(machine["l1i_size"], 2, 1, 8)
+    system.cpu.dcache = cache(machine["l1d_size"], machine["l1d_assoc"], machine["l1d_latency"], 8)
+    system.l2 = cache(machine["l2_size"], machine["l2_assoc"], machine["l2_latency"], 16)
+    system.tol2bus = bus(objects.L2XBar, 32)
+    system.membus = bus(objects.SystemXBar, _LINE_BYTES)
+    system.memory = objects.SimpleMemory(
+        range=system.mem_ranges[0],
+        latency=f"{machine['memory_latency'] * period}ps",
+        bandwidth=f"{4e12 / period:.0f}B/s",
+    )
+    return system
+
+
+def set_parameter(system: Any, path: str, text: str) -> None:
+    """A parameter that holds an object takes the name of its class, or NULL."""
+    *owners, name = path.split(".")[1:]
+    if "clk_domain" in path:
+        raise ValueError("set clock_ghz instead")
+    for owner in owners:
+        system = getattr(system, among(owner, [*system._children, *system._params.keys()], system))
+    kind = system._params[among(name, list(system._params.keys()), system)].ptype
+    if not issubclass(kind, objects.SimObject):
+        setattr(system, name, text)
+    elif text.upper() in ("NULL", "NONE"):
+        setattr(system, name, objects.NULL)
+    else:
+        classes: list[Any] = [it for it in vars(objects).values() if isinstance(it, type)]
+        named = {it.__name__: it for it in classes if kind in it.__mro__ and not it.abstract}
+        setattr(system, name, named[among(text, list(named), kind)]())
+
+
+def among(name: str, known: list[str], owner: Any) -> str:
+    """In gem5's letter case."""
+    spelt = {each.lower(): each for each in known}
+    if name.lower() not in spelt:
+        near = " or ".join(spelt[it] for it in get_close_matches(name.lower(), spelt, 2, 0.4))
+        kind = owner if isinstance(owner, type) else type(owner)
+        raise ValueError(f"{kind.__name__} has no {name}" + f"; did you mean {near}?" * bool(near))
+    return spelt[name.lower()]
+
+
+def connect(system: Any) -> None:
+    cpu = system.cpu
+    cpu.icache_port, cpu.dcache_port = cpu.icache.cpu_side, cpu.dcache.cpu_side
+    cpu.icache.mem_side = cpu.dcache.mem_side = system.tol2bus.cpu_side_ports
+    system.l2.cpu_side = system.tol2bus.mem_side_ports
+    system.l2.mem_side = system.system_port = system.membus.cpu_side_ports
+    system.memory.port = system.membus.mem_side_ports
+    cpu.createInterruptController()
+
+
+def configured(machine: dict[str, Any], memory_bytes: int) -> Any:
+    system = assemble(machine, memory_bytes)
+    # In this order an object is replaced before its own parameters are set.
+    for path in sorted((name for name in machine if "." in name), key=str.lower):
+        try:
+            set_parameter(system, path, str(machine[path]))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise ValueError(f"gem5 cannot set {path} to {machine[path]}: {error}") from None
+    return system
+
+
+def simulate(request: dict[str, Any]) -> dict[str, Any]:
+    system = configured(request["machine"], request.get("memory_bytes", 1 << 30))
+    connect(system)
+    system.workload = objects.SEWorkload.init_compatible(request["process"]["executable"])
+    system.cpu.workload = objects.Process(**request["process"])
+    system.cpu.max_insts_any_thread = request.get("instructions", 0)
+    system.cpu.createThreads()
+    objects.Root(full_system=False, system=system)
+    m5.instantiate()
+    event = m5.simulate()
+    return {"cause": event.getCause(), "status": event.getCode(), "tick": m5.curTick()}
+
+
+def examine(machines: list[dict[str, Any]]) -> dict[str, Any]:
+    """Whether this gem5 has the core, and its first objection to any of the machines."""
+    answer = {"version": gem5Version, "is_riscv": hasattr(objects, "RiscvO3CPU")}
+    try:
+        for machine in machines:
+            configured(machine, 1 << 20)
+    except ValueError as error:
+        answer["objection"] = str(error)
+    return answer
+
+
+if __name__ == "__m5_main__":
+    asked = json.loads(sys.argv[1] if sys.argv[1][0] == "{" else Path(sys.argv[1]).read_text())
+    found = examine(asked["machines"]) if "machines" in asked else simulate(asked)
+    Path(m5.options.outdir, "answer.json").write_text(json.dumps(found))
