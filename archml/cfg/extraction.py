@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from archml.cfg import callgraph, gcc
 from archml.cfg.gimple import Function, read_functions
-from archml.cfg.schema import FUNCTION_SCHEMA, OPERATIONS
+from archml.cfg.schema import FUNCTION_SCHEMA
 from archml.cfg.sources import Program
 from archml.cfg.symbols import read_symbols
 from archml.infra import mirror
@@ -176,7 +176,7 @@ def _row(program: str, function: Function, line: int, file: str, system: bool) -
         "program": program,
         # The same for a header's function in every file that includes it.
         "function": f"{file}:{line}:{function.symbol}",
-        "labels": [block.label for block in function.blocks],
+        "labels": function.labels,
         "sources": [source for source, _ in function.edges],
         "targets": [target for _, target in function.edges],
         "edge_labels": [0] * len(function.edges),
@@ -184,7 +184,7 @@ def _row(program: str, function: Function, line: int, file: str, system: bool) -
         "file": file,
         "line": line,
         "system": system,
-        **{name: [block.operations[name] for block in function.blocks] for name in OPERATIONS},
+        **function.operations,
         "ssa": function.ssa,
     }
 

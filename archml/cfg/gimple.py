@@ -1,61 +1,22 @@
-"""Reads the control-flow graph of each function from gcc's dumps of one file.
+"""Reads the functions of one file from gcc's dumps. native/ reads their bodies.
 
-The graph is the one after gcc's `cfg` pass, without entry and exit nodes. Clobbers, internal
-calls and abnormal edges are ignored.
+A graph is the one after gcc's `cfg` pass, without entry and exit nodes.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import lru_cache
 
-from archml.cfg.floats import FLOAT, OTHER, TypeKinds
+from archml.cfg import _native
+from archml.cfg.floats import Typedefs, built_in_kind
 from archml.cfg.gcc import Dumps
-from archml.cfg.schema import LABELS
-from archml.cfg.ssa import condensed
+from archml.cfg.schema import LABELS, OPERATIONS
 
-_HEADING = re.compile(r"^;; Function (.*) \((\S+), funcdef_no=.*symbol_order=(\d+)\)", re.M)
+_HEADING = re.compile(r"(.*) \((\S+), funcdef_no=.*symbol_order=(\d+)\)")
 _DECLARATION = re.compile(r"decl_uid=(\d+)")
-_LINE = re.compile(
-    r"\n(?:  gimple_(assign|call|cond|switch) <(.*)"
-    r"|;;   basic block (\d+)"
-    r"|;;    succ:(.*(?:\n;;     .*)*))"
-)
-_NORMAL_SUCCESSOR = re.compile(r"^[; ]+(\d+)\b(?!.*[(,]ABNORMAL[,)])", re.M)
-_SCALAR = re.compile(r"(\w+)(D\.\d+)? ([\w.$]+)(?=[;,)])")
 _LOCATION = re.compile(r"^ +\[(?!0:0\])(.+?):(\d+):\d+[^\]\n]*\] ", re.M)
-_FLOAT_CONSTANT = re.compile(r"(__complex__ \(|\{ )? ?-?(\d\.\d|Inf|Nan)")
-_IN_MEMORY = re.compile(r"[*\[<>]|D\.\d+\.")
-
-_COPIES = {"ssa_name", "var_decl", "parm_decl", "real_cst", "integer_cst"}
-_LOADS = {"mem_ref", "component_ref", "array_ref", "bit_field_ref"}
-_ARITHMETIC = {f"{code}_expr" for code in ("plus", "minus", "mult", "negate", "abs", "min", "max")}
-_COMPARISONS = {
-    f"{code}_expr"
-    for code in "lt le gt ge eq ne unlt unle ungt unge uneq ltgt ordered unordered".split()  # noqa: SIM905
-}
-_ALWAYS_FLOAT = {"rdiv_expr": slice(0, 3), "float_expr": slice(0, 1), "fix_trunc_expr": slice(1, 2)}
-_DIVISIONS = {"rdiv_expr", "trunc_div_expr", "trunc_mod_expr", "exact_div_expr"}
-
-
-@dataclass
-class Block:
-    operations: Counter[str] = field(default_factory=Counter)
-    # The type of each computation. Which are floating point is known at the end of the file.
-    computed_types: list[str] = field(default_factory=list)
-
-    @property
-    def label(self) -> int:
-        calls, assignments = self.operations["calls"], self.operations["assignments"]
-        if self.operations["float_operations"]:
-            name = "FP"
-        elif calls:
-            name = "Call1" if calls == 1 else "Call2+"
-        elif assignments > 2:
-            name = "Set3-5" if assignments <= 5 else "Set6+"
-        else:
-            name = ("Int", "Set1", "Set2")[assignments]
-        return LABELS.index(name)
+_FIRST_BLOCK = "\n  <bb "
 
 
 @dataclass(frozen=True)
@@ -64,104 +25,67 @@ class Function:
     symbol: str
     order: int  # its number in the file's symbol table
     location: tuple[str, int] | None  # file and line of its first statement
-    blocks: list[Block]
+    operations: dict[str, list[int]]  # each block's count
     edges: list[tuple[int, int]]
-    ssa: str = ""
+    ssa: str
+
+    @property
+    def labels(self) -> list[int]:
+        deciding = ("float_operations", "calls", "assignments")
+        return list(map(_label, *(self.operations[name] for name in deciding)))
 
 
 def read_functions(dumps: Dumps, preprocess: Callable[[], str]) -> list[Function]:
-    kinds = TypeKinds(preprocess)
     in_ssa = {heading[3]: text for heading, text in _sections(dumps.ssa)}
-    functions, symbols = [], {}
-    for heading, text in _sections(dumps.cfg):
-        declarations, _, statements = in_ssa.get(heading[3], "").partition("\n  <bb ")
-        types = {name: base + uid for base, uid, name in _SCALAR.findall(declarations)}
-        first = _LOCATION.search(statements)
-        location = (first[1], int(first[2])) if first else None
-        symbol = heading[2].lstrip("*")
-        symbols.update(dict.fromkeys(_DECLARATION.findall(heading[0]), symbol))
-        graph = _read_graph(text, types, kinds)
-        functions.append(Function(heading[1], symbol, int(heading[3]), location, *graph))
-    for function in functions:
-        for block in function.blocks:
-            block.operations["float_operations"] = sum(map(kinds.is_float, block.computed_types))
-    floats = kinds.float_typedefs()
+    sections = list(_sections(dumps.cfg))
+    headings = [heading for heading, _ in sections]
+    ssas = [in_ssa.get(heading[3], "") for heading in headings]
+    bodies = [
+        (it[1], ssa.partition(_FIRST_BLOCK)[0]) for it, ssa in zip(sections, ssas, strict=True)
+    ]
+    graphs, floats = _native.read_graphs(bodies, built_in_kind, Typedefs(preprocess).kind)
+    symbols = {uid: it[2].lstrip("*") for it in headings for uid in _DECLARATION.findall(it[0])}
+    aliases = re.compile(rf"\b(?:{'|'.join(map(re.escape, floats))})(?= )") if floats else None
+    texts = _native.condense([_head_and_body(ssa, aliases) for ssa in ssas], symbols)
     return [
-        replace(each, ssa=condensed(in_ssa.get(str(each.order), ""), symbols, floats))
-        for each in functions
+        Function(
+            heading[1],
+            heading[2].lstrip("*"),
+            int(heading[3]),
+            _location(ssa),
+            dict(zip(OPERATIONS, counts, strict=True)),
+            edges,
+            text,
+        )
+        for heading, ssa, (counts, edges), text in zip(headings, ssas, graphs, texts, strict=True)
     ]
 
 
 def _sections(dump: str) -> Iterator[tuple[re.Match[str], str]]:
-    headings = list(_HEADING.finditer(dump))
-    ends = [heading.start() for heading in headings[1:]] + [len(dump)]
-    for heading, end in zip(headings, ends, strict=False):
-        yield heading, dump[heading.end() : end]
+    for section in dump.split("\n;; Function ")[1:]:
+        if heading := _HEADING.match(section):
+            yield heading, section[heading.end() :]
 
 
-def _read_graph(
-    text: str, types: dict[str, str], kinds: TypeKinds
-) -> tuple[list[Block], list[tuple[int, int]]]:
-    blocks: dict[str, Block] = {}
-    edges: list[tuple[str, str]] = []
-    # With details, the blocks that the pass deleted are printed before the function's body.
-    body = text[text.rfind("\n{\n") :]
-    for statement, operands, number, successors in _LINE.findall(body):
-        if number:
-            current = number
-            block = blocks[current] = Block()
-        elif statement == "assign":
-            if "{CLOBBER" not in operands:
-                _count_assignment(block, operands.split(", "), types, kinds)
-        elif statement == "call":
-            block.operations["calls"] += not operands.startswith(".")
-        elif statement:
-            block.operations["branches"] += 1
-            if statement == "cond":
-                block.computed_types += _join(operands.split(", ")[1:3], types, kinds)
-        else:
-            edges += [(current, target) for target in _NORMAL_SUCCESSOR.findall(successors)]
-    index = {number: position for position, number in enumerate(blocks)}
-    return list(blocks.values()), sorted((index[a], index[b]) for a, b in edges)
+def _location(ssa: str) -> tuple[str, int] | None:
+    first = _LOCATION.search(ssa, ssa.find(_FIRST_BLOCK) + 1)
+    return (first[1], int(first[2])) if first else None
 
 
-def _count_assignment(
-    block: Block, words: list[str], types: dict[str, str], kinds: TypeKinds
-) -> None:
-    code, operands = words[0], words[1:4]  # the result comes first
-    counts = block.operations
-    counts["assignments"] += 1
-    if code in _COPIES:
-        _join(operands, types, kinds)
-    elif code in _LOADS:
-        counts["loads"] += 1
-    elif code in _ARITHMETIC:
-        block.computed_types += _join(operands, types, kinds)
-    elif code in _COMPARISONS:
-        block.computed_types += _join(operands[1:], types, kinds)
-    elif code in _ALWAYS_FLOAT:
-        kinds.join([FLOAT, *_join(operands[_ALWAYS_FLOAT[code]], types, kinds)])
-        block.computed_types.append(FLOAT)
-    elif code in ("nop_expr", "convert_expr"):  # between two integer or two floating types
-        block.computed_types += _join(operands, types, kinds)
-    if operands[0] not in types and _IN_MEMORY.search(operands[0]):
-        counts["stores"] += 1
-    if code == "mult_expr":
-        counts["multiplies"] += 1
-    elif code in _DIVISIONS:
-        counts["divides"] += 1
+def _head_and_body(ssa: str, float_aliases: re.Pattern[str] | None) -> tuple[str, str]:
+    """The head begins with the signature, and names every floating-point typedef `double`."""
+    head, first, body = ssa[ssa.rfind("\n", 0, ssa.find("\n{\n")) :].partition(_FIRST_BLOCK)
+    return float_aliases.sub("double", head) if float_aliases else head, first + body
 
 
-def _join(operands: list[str], types: dict[str, str], kinds: TypeKinds) -> list[str]:
-    """Record that the operands are of one kind, and return one of their types, if any is known."""
-    found = []
-    for operand in operands:
-        if operand in types:
-            found.append(types[operand])
-        elif _FLOAT_CONSTANT.match(operand):
-            found.append(FLOAT)
-        elif operand.lstrip("-")[:1].isdigit():
-            found.append(OTHER)
-    if len(found) > 1:
-        kinds.join(found)
-    return found[:1]
+@lru_cache(1024)
+def _label(float_operations: int, calls: int, assignments: int) -> int:
+    if float_operations:
+        name = "FP"
+    elif calls:
+        name = "Call1" if calls == 1 else "Call2+"
+    elif assignments > 2:
+        name = "Set3-5" if assignments <= 5 else "Set6+"
+    else:
+        name = ("Int", "Set1", "Set2")[assignments]
+    return LABELS.index(name)

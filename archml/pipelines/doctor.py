@@ -33,6 +33,7 @@ def examine() -> list[Check]:
             jars.GRAPHFRAMES.packages[0] if jars.GRAPHFRAMES.cached() else None,
             "python -m archml.infra.jars",
         ),
+        _extension("cfg", "extract, select, predict"),
         _extension("mining", "mine, train, select, predict"),
         _extension("simulator", "simulate, explore"),
     ]

@@ -1,7 +1,4 @@
-"""Cuts gcc's dump of a function in SSA form down to the text of the `ssa` column.
-
-docs/formats.md describes the text. It is made by substitutions alone, to keep extraction cheap.
-"""
+"""The slow twin of native/ssa.cc, in regular expressions."""
 
 import re
 from collections.abc import Collection, Mapping

@@ -1,0 +1,45 @@
+// archml.cfg._native. Each call takes all the functions of one file.
+#include <pybind11/functional.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "graph.h"
+#include "ssa.h"
+
+namespace py = pybind11;
+
+namespace archml {
+namespace {
+
+using Parts = std::vector<std::pair<Text, Text>>;
+
+py::tuple ReadGraphs(const Parts& functions, Oracle built_in, Oracle declared) {
+  TypeKinds kinds(built_in, declared);
+  std::vector<Graph> graphs;
+  for (const auto& [dump, declarations] : functions) {
+    graphs.push_back(ReadGraph(dump, declarations, kinds));
+  }
+  py::list found;
+  for (Graph& graph : graphs) {
+    graph.CountFloats(kinds);
+    found.append(py::make_tuple(graph.counts, graph.edges));
+  }
+  return py::make_tuple(found, kinds.FloatTypedefs());
+}
+
+std::vector<std::string> CondenseAll(const Parts& functions, const Symbols& symbols) {
+  std::vector<std::string> texts;
+  for (const auto& [head, body] : functions) texts.push_back(Condense(head, body, symbols));
+  return texts;
+}
+
+}  // namespace
+}  // namespace archml
+
+PYBIND11_MODULE(_native, module) {
+  module.attr("FLOAT") = archml::kFloat;
+  module.attr("OTHER") = archml::kOther;
+  module.attr("UNKNOWN") = archml::kUnknown;
+  module.def("read_graphs", &archml::ReadGraphs);
+  module.def("condense", &archml::CondenseAll, py::call_guard<py::gil_scoped_release>());
+}
