@@ -58,6 +58,8 @@ class Gem5:
         machine = simulator.load_machine(overrides=given)
         if machine.in_order:
             raise InputError("in_order is true, but gem5's core here is out of order. Unset it.")
+        if machine.l2_latency < 4:
+            raise InputError("gem5's way to the L2 takes 3 cycles. Set l2_latency to 4 or more.")
         return asdict(machine) | passed
 
     def check_space(self, space: Space) -> None:

@@ -17,7 +17,15 @@ from m5 import objects
 
 _LINE_BYTES = 64
 _REGISTERS = 32
-_WIDTHS = ("fetch", "decode", "rename", "dispatch", "issue", "wb", "commit")
+_CYCLES_TO_L2_AND_BACK = 3
+_MEMORY_BUS_CYCLES = 16
+_WIDTHS = ("fetch", "decode", "rename", "dispatch", "issue", "commit")
+_TABLES = (
+    "localHistoryTableSize",
+    "localPredictorSize",
+    "globalPredictorSize",
+    "choicePredictorSize",
+)
 
 
 def core(machine: dict[str, Any]) -> Any:
@@ -25,16 +33,18 @@ def core(machine: dict[str, Any]) -> Any:
     cpu = objects.RiscvO3CPU()
     for stage in _WIDTHS:
         setattr(cpu, f"{stage}Width", width)
+    # A window of loads may end at once. If their write-backs overrun this buffer, gem5 hangs.
+    cpu.forwardComSize = 5 + window // 8
     cpu.numROBEntries = cpu.numIQEntries = cpu.LQEntries = window
-    cpu.SQEntries = window + 16
+    cpu.SQEntries = 16 + window // 8  # One queue is both the store buffer and the window's part.
+    cpu.LSQDepCheckShift = 2  # By default, neighbours within 16 bytes would count as overlapping.
     cpu.numPhysIntRegs = cpu.numPhysFloatRegs = window + 2 * _REGISTERS
 
     kinds = (objects.IntMultDiv, objects.FP_ALU, objects.FP_MultDiv, objects.RdWrPort)
     units = [objects.IntALU(count=width), *(kind(count=(width + 1) // 2) for kind in kinds)]
     cpu.fuPool = objects.FUPool(FUList=[*units, objects.SIMD_Unit(), objects.IprPort()])
 
-    entries = machine["predictor_size"]
-    cpu.branchPred = objects.BiModeBP(globalPredictorSize=entries, choicePredictorSize=entries)
+    cpu.branchPred = objects.TournamentBP(**dict.fromkeys(_TABLES, machine["predictor_size"]))
     cpu.branchPred.instShiftAmt = 1  # Compressed instructions are two bytes apart.
     cpu.branchPred.indirectBranchPred = objects.NULL
     return cpu
@@ -56,6 +66,18 @@ def bus(kind: Any, width: int) -> Any:
     return kind(width=width, frontend_latency=0, forward_latency=0, response_latency=0)
 
 
+def bank(number: int, memory_bytes: int, machine: dict[str, Any], period: int) -> Any:
+    """One of eight, interleaved by line. An access keeps it busy for half of the latency."""
+    latency = machine["memory_latency"]
+    return objects.SimpleMemory(
+        range=objects.AddrRange(
+            0, size=memory_bytes, intlvHighBit=8, intlvBits=3, intlvMatch=number
+        ),
+        latency=f"{latency * period}ps",
+        bandwidth=f"{_LINE_BYTES * 1e12 / (latency // 2 * period):.0f}B/s",
+    )
+
+
 def assemble(machine: dict[str, Any], memory_bytes: int) -> Any:
     # gem5 counts in picoseconds, and would round a period and a latency differently.
     period = round(1000 / machine["clock_ghz"])
@@ -67,33 +89,36 @@ def assemble(machine: dict[str, Any], memory_bytes: int) -> Any:
     system.cpu = core(machine)
     system.cpu.icache = cache(machine["l1i_size"], 2, 1, 8)
     system.cpu.dcache = cache(machine["l1d_size"], machine["l1d_assoc"], machine["l1d_latency"], 8)
-    system.l2 = cache(machine["l2_size"], machine["l2_assoc"], machine["l2_latency"], 16)
+    l2_latency = machine["l2_latency"] - _CYCLES_TO_L2_AND_BACK
+    system.l2 = cache(machine["l2_size"], machine["l2_assoc"], l2_latency, 16)
     system.tol2bus = bus(objects.L2XBar, 32)
-    system.membus = bus(objects.SystemXBar, _LINE_BYTES)
-    system.memory = objects.SimpleMemory(
-        range=system.mem_ranges[0],
-        latency=f"{machine['memory_latency'] * period}ps",
-        bandwidth=f"{4e12 / period:.0f}B/s",
-    )
+    system.membus = bus(objects.SystemXBar, _LINE_BYTES // _MEMORY_BUS_CYCLES)
+    system.memory = [bank(number, memory_bytes, machine, period) for number in range(8)]
     return system
 
 
-def set_parameter(system: Any, path: str, text: str) -> None:
+def set_parameter(owner: Any, path: list[str], text: str) -> None:
     """A parameter that holds an object takes the name of its class, or NULL."""
-    *owners, name = path.split(".")[1:]
-    if "clk_domain" in path:
+    if isinstance(owner, list):
+        for each in owner:
+            set_parameter(each, path, text)
+        return
+    if not isinstance(owner, objects.SimObject):
+        raise ValueError(f"what should have {path[0]} is no object")
+    children = list(owner._children) if path[1:] else []
+    name = among(path[0], [*children, *owner._params.keys()], owner)
+    if name == "clk_domain":
         raise ValueError("set clock_ghz instead")
-    for owner in owners:
-        system = getattr(system, among(owner, [*system._children, *system._params.keys()], system))
-    kind = system._params[among(name, list(system._params.keys()), system)].ptype
-    if not issubclass(kind, objects.SimObject):
-        setattr(system, name, text)
+    if path[1:]:
+        set_parameter(getattr(owner, name), path[1:], text)
+    elif not issubclass(kind := owner._params[name].ptype, objects.SimObject):
+        setattr(owner, name, text)
     elif text.upper() in ("NULL", "NONE"):
-        setattr(system, name, objects.NULL)
+        setattr(owner, name, objects.NULL)
     else:
         classes: list[Any] = [it for it in vars(objects).values() if isinstance(it, type)]
         named = {it.__name__: it for it in classes if kind in it.__mro__ and not it.abstract}
-        setattr(system, name, named[among(text, list(named), kind)]())
+        setattr(owner, name, named[among(text, list(named), kind)]())
 
 
 def among(name: str, known: list[str], owner: Any) -> str:
@@ -112,7 +137,8 @@ def connect(system: Any) -> None:
     cpu.icache.mem_side = cpu.dcache.mem_side = system.tol2bus.cpu_side_ports
     system.l2.cpu_side = system.tol2bus.mem_side_ports
     system.l2.mem_side = system.system_port = system.membus.cpu_side_ports
-    system.memory.port = system.membus.mem_side_ports
+    for each in system.memory:
+        each.port = system.membus.mem_side_ports
     cpu.createInterruptController()
 
 
@@ -121,7 +147,7 @@ def configured(machine: dict[str, Any], memory_bytes: int) -> Any:
     # In this order an object is replaced before its own parameters are set.
     for path in sorted((name for name in machine if "." in name), key=str.lower):
         try:
-            set_parameter(system, path, str(machine[path]))
+            set_parameter(system, path.split(".")[1:], str(machine[path]))
         except (ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"gem5 cannot set {path} to {machine[path]}: {error}") from None
     return system
