@@ -1,5 +1,6 @@
 """A 400-point design of the paper's space against random designs and a Latin hypercube."""
 
+import argparse
 import time
 
 import numpy as np
@@ -37,5 +38,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with threadpool_limits(1):
         main()

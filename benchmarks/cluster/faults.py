@@ -7,6 +7,7 @@ rewrite a stored measurement, and must at no time offer a partial output. A poin
 seconds that it took, so a repeat would change it. Finished trials are kept in FOLDER.
 """
 
+import argparse
 import json
 import os
 import random
@@ -159,4 +160,8 @@ def main(folder: Path, seed: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("seed", type=int, nargs="?", default=0)
+    given = parser.parse_args()
+    main(given.folder.resolve(), given.seed)

@@ -5,6 +5,7 @@
 The workers run as `nobody`, with the checkout and FOLDER hidden. Finished runs are kept in FOLDER.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -108,4 +109,8 @@ def main(folder: Path, jobs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or list(JOBS))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    given = parser.parse_args()
+    main(given.folder.resolve(), given.jobs)

@@ -5,7 +5,7 @@
 The errors are those of `archml fit train.csv --test test.csv`. Times are CPU seconds on one core.
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from collections.abc import Callable
@@ -64,7 +64,9 @@ def measure(folder: Path, with_fit_times: bool) -> dict[str, float]:
 
 
 def main() -> None:
-    folders = sorted(path.parent for path in Path(sys.argv[1]).glob("*/train.csv"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folders = sorted(path.parent for path in parser.parse_args().folder.glob("*/train.csv"))
     widest = max(folders, key=lambda folder: len(pd.read_csv(folder / "train.csv").columns))
     with threadpool_limits(1):
         table = pd.DataFrame({it.name: measure(it, it == widest) for it in folders})

@@ -5,7 +5,7 @@
 Each study has 150 random points of 12 parameters, six of them inert, and 1% of noise.
 """
 
-import sys
+import argparse
 
 import numpy as np
 import pandas as pd
@@ -37,8 +37,11 @@ def study(kind: str, seed: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    kind = sys.argv[1] if len(sys.argv) > 1 else "best"
-    studies = int(sys.argv[2]) if len(sys.argv) > 2 else 6
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", nargs="?", default="best")
+    parser.add_argument("studies", type=int, nargs="?", default=6)
+    given = parser.parse_args()
+    kind, studies = given.kind, given.studies
     with threadpool_limits(1):
         found = pd.concat([study(kind, seed) for seed in range(100, 100 + studies)])
     found["held"] = (found.low <= found.planted) & (found.planted <= found.high)
