@@ -63,7 +63,8 @@ def workload(name: str, folder: Path, size: int = 2000) -> Workload:
     binary = folder / "bin" / name
     if name in ("bzip2", "gzip"):
         text = _text(folder / f"text-{size}.txt", lines=size * 80)
-        return Workload(binary, ["-c"], stdin=text.read_bytes())
+        # Without -n, gzip would store the time of its input.
+        return Workload(binary, ["-cn" if name == "gzip" else "-c"], stdin=text.read_bytes())
     if name == "lua":
         return Workload(binary, ["-"], stdin=_script(LUA, size))
     if name == "sqlite3":

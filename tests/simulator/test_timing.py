@@ -24,9 +24,17 @@ def repeat(count, code):
     return f".rept {count}; {code}; .endr"
 
 
-def ring(size, stride=64):
+def touch(size):
+    """Gives the first `size` bytes of the arena consecutive frames."""
+    return (
+        f"li t0, {size // 4096}; li t2, 4096; mv t1, s1;"
+        "2: sd zero, 0(t1); add t1, t1, t2; addi t0, t0, -1; bnez t0, 2b;"
+    )
+
+
+def ring(size, stride=64, touched=True):
     """Links the first `size` bytes of the arena into a ring, and chases it."""
-    setup = (
+    setup = touch(size) * touched + (
         f"li t0, {size // stride - 1}; li t2, {stride}; mv t1, s1;"
         "2: add t3, t1, t2; sd t3, 0(t1); mv t1, t3; addi t0, t0, -1; bnez t0, 2b; sd s1, 0(t1)"
     )
@@ -89,7 +97,8 @@ def test_a_dependent_chain_takes_its_latencies(cycles, link, latency):
 
 @pytest.mark.parametrize("width", [1, 2, 3, 4, 6, 8])
 def test_independent_adds_fill_the_width(cycles, width):
-    assert cycles(repeat(46, "add a1, a2, a3"), issue_width=width) == on_paper(48 / width)
+    # Compressed, all 24 instructions lie in one line.
+    assert cycles(repeat(22, "c.mv a1, a2"), issue_width=width) == on_paper(24 / width)
 
 
 @pytest.mark.parametrize("width", [2, 4])
@@ -103,6 +112,22 @@ def test_there_is_a_unit_for_every_two_slots(cycles, operation, occupancy, width
 
 def test_a_taken_jump_ends_the_fetch_group(cycles):
     assert cycles(repeat(10, "j 1f; nop; 1:")) == on_paper(11)
+
+
+def test_a_fetch_group_ends_with_its_line(cycles):
+    # Of 18 instructions of four bytes, 16 fill the first line: groups of 6, 6, 4 and 2.
+    body = f".option norvc; {repeat(16, 'add a1, a2, a3')}"
+    assert cycles(body, issue_width=6) == on_paper(4)
+
+
+def test_a_place_in_the_window_is_reused_four_cycles_after_its_commit(cycles):
+    # An add issues a cycle after its dispatch, and commits a cycle later.
+    assert cycles(repeat(46, "add a1, a2, a3"), window_size=8) == on_paper(48 / 8 * (1 + 1 + 4))
+
+
+def test_caches_see_pages_in_the_order_of_their_first_touch(cycles):
+    assert cycles(*ring(64 * KB, stride=32 * KB)) == on_paper(8 * (1 + 2 + 10))
+    assert cycles(*ring(64 * KB, stride=32 * KB, touched=False)) == on_paper(8 * (1 + 2))
 
 
 @pytest.mark.parametrize(

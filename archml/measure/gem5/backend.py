@@ -20,7 +20,7 @@ from archml.measure.gem5.stats import read_responses
 from archml.measure.outputs import checked_output
 from archml.measure.simulated import RUNAWAY_FACTOR, riscv_flags
 from archml.measure.stage import changed, listing
-from archml.measure.work import Built, Limits, Machine, Workload
+from archml.measure.work import Built, Limits, Machine, Workload, write_undated
 from archml.simulator.machine import is_gem5_parameter, load_with_gem5_parameters
 
 _SCRIPT_DIGEST = file_digest(SCRIPT)
@@ -95,7 +95,7 @@ class Gem5:
             scratch, folder = Path(name), Path(name, "work")
             folder.mkdir()
             workload.files.write(folder)
-            (scratch / "stdin").write_bytes(workload.stdin)
+            write_undated(scratch / "stdin", workload.stdin)
             before = listing(folder)
             process = {
                 # The C library reads this path, so its length could change a count.

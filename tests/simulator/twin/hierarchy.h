@@ -29,11 +29,12 @@ class Hierarchy {
   std::shared_ptr<Miss> LookUpCode(uint32_t line) {
     const bool hit = l1i.Find(line);
     l1i.Use(line, false);
-    return hit ? nullptr : AskL2(line, false);
+    return hit ? nullptr : AskL2(Physical(line), false);
   }
 
   // The miss that brought the line in, whether this access caused it or an older one did.
-  std::shared_ptr<Miss> LookUpData(uint32_t line, bool write) {
+  std::shared_ptr<Miss> LookUpData(uint32_t virtual_line, bool write) {
+    const uint32_t line = Physical(virtual_line);
     const bool hit = l1d.Find(line);
     const auto victim = l1d.Use(line, write);
     if (hit) return last_miss_[line];
@@ -73,6 +74,10 @@ class Hierarchy {
     uint32_t line;
     std::shared_ptr<Miss> miss;
   };
+
+  uint32_t Physical(uint32_t line) {
+    return frames_.try_emplace(line / 64, frames_.size() + 1).first->second * 64 + line % 64;
+  }
 
   std::shared_ptr<Miss> AskL2(uint32_t line, bool takes_register) {
     auto miss = std::make_shared<Miss>(line, !l2.Find(line), takes_register);
@@ -130,6 +135,7 @@ class Hierarchy {
   }
 
   Machine machine_;
+  std::map<uint32_t, uint32_t> frames_;
   std::map<uint32_t, std::shared_ptr<Miss>> last_miss_;
   std::multimap<Cycle, Message> messages_;
   std::vector<std::shared_ptr<Miss>> registers_;

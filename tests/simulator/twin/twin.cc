@@ -37,11 +37,11 @@ class Twin {
 
   void Run() {
     for (; trace_ || !window_.empty(); ++now_) {
-      const size_t room = machine_.window_size - window_.size();
       DrainStore();
       Commit();
       Issue();
-      Dispatch(room);
+      std::erase_if(places_returning_, [&](Cycle back) { return back <= now_; });
+      Dispatch(machine_.window_size - window_.size() - places_returning_.size());
       hierarchy_.Step(now_);
     }
     std::cout << now_ - 1 << ' ' << mispredictions_ << ' ' << hierarchy_.l1i.misses << ' '
@@ -69,6 +69,7 @@ class Twin {
         store_buffer_.push_back(oldest);
       }
       window_.pop_front();
+      places_returning_.push_back(now_ + kWindowReuseCycles);
     }
   }
 
@@ -127,6 +128,7 @@ class Twin {
     unresolved_ = nullptr;
     for (uint32_t slot = 0; trace_ && !unresolved_ && fetch_resumes_ <= now_; ++slot) {
       if (const uint32_t line = next_.instruction.pc / kLineSize; line != fetched_line_) {
+        if (slot > 0) return;
         code_miss_ = hierarchy_.LookUpCode(fetched_line_ = line);
         hierarchy_.Start(code_miss_, now_);
       }
@@ -191,7 +193,7 @@ class Twin {
   Entry unresolved_, writers_[kRegisterCount];
   std::deque<Entry> window_, store_buffer_;
   std::map<uint32_t, Entry> last_store_;
-  std::vector<Cycle> busy_until_[kKindCount];
+  std::vector<Cycle> busy_until_[kKindCount], places_returning_;
 };
 
 int main(int, char** arguments) {

@@ -12,6 +12,7 @@ Hart::Hart(const Machine& machine, Memory& memory, const Executable& executable)
       instructions_by_function_(executable.functions.size()),
       caches_(machine, events_),
       checked_lines_(caches_.l1d_sets()),
+      latest_lines_(caches_.l1d_sets()),
       fetched_lines_(caches_.l1i_sets()),
       predictor_(machine, events_),
       code_(memory, executable) {}
@@ -23,11 +24,16 @@ int Hart::Touch(uint64_t address, unsigned size, bool write) {
   }
   __builtin_prefetch(memory_.base() + address);  // The host's own miss overlaps the look-up.
   const uint64_t line = address / kLineSize;
-  CheckedLine& checked = checked_lines_[line & (checked_lines_.size() - 1)];
+  const uint32_t physical_line = frames_.PhysicalLine(line), mask = checked_lines_.size() - 1;
+  const uint64_t ousted = std::exchange(latest_lines_[physical_line & mask], line);
+  if (ousted != line && checked_lines_[ousted & mask].readable == ousted * kLineSize) {
+    checked_lines_[ousted & mask] = {};
+  }
+  CheckedLine& checked = checked_lines_[line & mask];
   if (write || checked.readable != line * kLineSize) {
     checked = {line * kLineSize, write ? line * kLineSize : kNoLine};
   }
-  return caches_.Access(line, write);
+  return caches_.Access(physical_line, write);
 }
 
 void Hart::RefuseAccess(uint64_t address, unsigned size, bool write) {
@@ -40,7 +46,7 @@ void Hart::RefuseAccess(uint64_t address, unsigned size, bool write) {
 
 uint8_t Hart::FetchLine(uint32_t line) {
   fetched_lines_[line & (fetched_lines_.size() - 1)] = line;
-  return caches_.Fetch(line);
+  return caches_.Fetch(line, frames_.PhysicalLine(line));
 }
 
 int Hart::ExecuteAtomic(const Instruction& instruction) {

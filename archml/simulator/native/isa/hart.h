@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../guest/ending.h"
+#include "../timing/frames.h"
 #include "../timing/trace.h"
 #include "code_cache.h"
 #include "float_unit.h"
@@ -68,9 +69,11 @@ class Hart {
   uint32_t last_jump_looked_up_ = 0;  // To blame if it leads nowhere.
   Counts events_{}, kinds_{};
   std::vector<uint64_t> instructions_by_function_;
+  Frames frames_;
   Caches caches_;
-  std::vector<CheckedLine> checked_lines_;
-  std::vector<uint32_t> fetched_lines_;  // The most recently used line of each L1I set.
+  std::vector<CheckedLine> checked_lines_;  // By virtual line.
+  std::vector<uint32_t> latest_lines_;      // The virtual line that each L1D set last served.
+  std::vector<uint32_t> fetched_lines_;     // The most recently used line of each L1I set.
   Predictor predictor_;
   CodeCache code_;
 };

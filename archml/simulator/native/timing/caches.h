@@ -21,7 +21,7 @@ enum Traffic : uint8_t {
 class Cache {
  public:
   struct Way {
-    uint32_t line : 31 = 0;  // No guest can map line 0.
+    uint32_t line : 31 = 0;  // Line 0 is in no page and no frame.
     uint32_t dirty : 1 = 0;
   };
   struct Lookup {
@@ -75,12 +75,13 @@ class Caches {
   uint32_t l1i_sets() const { return l1i_.sets(); }
   uint32_t l1d_sets() const { return l1d_.sets(); }
 
-  uint8_t Fetch(uint32_t line) {
+  uint8_t Fetch(uint32_t line, uint32_t physical_line) {
     if (l1i_.Access(line, false).hit) return 0;
     ++counts_[kFetchMisses];
-    return ReadL2(line, kL2ReadMisses);
+    return ReadL2(physical_line, kL2ReadMisses);
   }
 
+  // The line is physical.
   uint8_t Access(uint32_t line, bool write) {
     const auto [hit, victim] = l1d_.Access(line, write);
     if (hit) return 0;

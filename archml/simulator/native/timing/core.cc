@@ -1,6 +1,7 @@
 #include "core.h"
 
 #include <cstring>
+#include <utility>
 
 namespace archml {
 namespace {
@@ -33,6 +34,8 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
 
   for (const Visit& visit : trace.visited()) {
     const Block& block = *visit.block;
+    const bool new_line = std::exchange(fetched_line_, block.line) != block.line;
+    dispatch = Later(dispatch, passed[-1].dispatch & -Cycle{new_line});
     if (visit.traffic) [[unlikely]] {
       dispatch = memory_.Fetch(block.line, visit.traffic, dispatch);
     }
@@ -40,7 +43,8 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
     Cycle done = 0;
 
     for (const Instruction& instruction : std::span(block.instructions, visit.length)) {
-      dispatch = Later(dispatch, Later(passed[a_width_ago].dispatch, passed[a_window_ago].commit));
+      const Cycle has_place = passed[a_window_ago].commit + (kWindowReuseCycles - 1);
+      dispatch = Later(dispatch, Later(passed[a_width_ago].dispatch, has_place));
       const Cycle commit_slot = Later(commit, passed[a_width_ago].commit);
       Cycle ready = Later(Later(dispatch + 1, register_ready_[instruction.rs2]),
                           register_ready_[instruction.rs1]);

@@ -36,6 +36,9 @@ constexpr Cycle kL2BusCycles = 2;       // To move one line.
 constexpr Cycle kMemoryBusCycles = 16;  // Likewise.
 constexpr Cycle kRefillCycles = 8;      // From a mispredicted branch's result to the next dispatch.
 constexpr Cycle kDecodeRedirectCycles = 2;
+// From a commit to the dispatch that takes its place in the window: word of the free place must
+// reach the rename stage, and the new instruction come from there.
+constexpr Cycle kWindowReuseCycles = 4;
 
 // By Kind. A load's is that of its address, to which the caches add theirs.
 constexpr std::array<uint8_t, kKindCount> kLatency = {1, 3, 2, 4, 5, 1, 1, 20, 12, 24, 1};
