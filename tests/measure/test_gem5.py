@@ -12,7 +12,7 @@ import pytest
 from archml import simulator
 from archml.infra.errors import InputError
 from archml.measure.build import build
-from archml.selection.runtimes import read_runtimes
+from archml.selection.runtimes import read_times
 
 GEM5 = os.environ.get("ARCHML_GEM5") and str(Path(os.environ["ARCHML_GEM5"]).absolute())
 pytestmark = pytest.mark.skipif(not GEM5, reason="ARCHML_GEM5 is not set")
@@ -30,8 +30,12 @@ int main(void) {
 """
 FILES = """
 #include <stdio.h>
+#include <sys/stat.h>
 int main(int count, char **words) {
   int a, b;
+  struct stat input;
+  fstat(0, &input);
+  printf("%ld", input.st_mtime);  // as gzip does
   if (scanf("%d", &a) != 1 || fscanf(fopen(words[1], "r"), "%d", &b) != 1 || a + b != 42) return 1;
   fprintf(fopen("result", "w"), "%d", a + b + OFF);
 }
@@ -88,7 +92,7 @@ def test_the_shown_command_runs_and_every_parameter_reaches_gem5(make_study, tmp
 
     def configuration(**changes):
         line = bench.backend.command(str(binary), bench.workload, bench.backend.machine(changes))
-        subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True)
+        subprocess.run(line, shell=True, cwd=tmp_path, check=True, timeout=120)
         return (tmp_path / "m5out/config.ini").read_text()
 
     typical, plain = simulator.Machine(), configuration()
@@ -129,5 +133,6 @@ def test_explore_tune_and_measure_run_over_spark(spark, archml_cli, write_study,
 
     machines = ["--machines", "constrained,typical", "--gem5", GEM5]
     assert archml_cli("measure", study.parent, *machines, "--out", tmp_path / "times").status == 0
-    runtimes = read_runtimes(tmp_path / "times")
-    assert runtimes.is_simulated and runtimes.seconds.loc["main"].idxmin() == "typical"
+    times = read_times(tmp_path / "times").set_index("machine")
+    assert times["processor"].str.startswith("simulated by gem5").all()
+    assert times["seconds"].idxmin() == "typical"
