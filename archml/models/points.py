@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from archml.design.parameter import SWITCH_WORDS
 from archml.design.space import Space
 from archml.infra.errors import InputError
 from archml.infra.numerals import readings
@@ -106,6 +107,12 @@ def _names_rows(table: Table, name: str) -> bool:
 
 
 def _values(table: Table, factor: Factor) -> Sequence | np.ndarray:
+    if len(factor.levels) == 1 and not table.find(factor.name):
+        return [factor.levels[0]] * len(table)
+    if factor.levels == (0, 1):
+        words = [text.casefold() for text in table.texts(factor.name)]
+        if set(words) <= {*SWITCH_WORDS, "0", "1"}:
+            return np.array([SWITCH_WORDS.get(word, word) for word in words], float)
     if not factor.categorical:
         numbers = table.in_bytes(factor.name).numbers(factor.name)
         if factor.log and numbers.min() <= 0:

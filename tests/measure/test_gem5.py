@@ -57,6 +57,16 @@ def test_each_way_to_fail_has_its_cause(make_study):
     for mode, (cause, detail) in expected.items():
         failure = measure(bench, f"-DMODE={mode}").failure
         assert failure.cause == cause and detail in failure.detail
+    refused = measure(bench, **{"system.cpu.numPhysIntRegs": 16}).failure
+    assert refused.detail.startswith("gem5 stopped: panic: Not enough physical registers")
+
+
+@pytest.mark.parametrize("ending", ["abort()", "assert(!main)", "raise(SIGTERM)"])
+def test_a_signal_is_a_crash(make_study, ending):
+    headers = "".join(f"#include <{name}.h>\n" for name in ("assert", "signal", "stdlib"))
+    bench = make_study({"main.c": f"{headers}int main() {{ {ending}; }}"}, gem5=GEM5).bench
+    failure = measure(bench).failure
+    assert failure.cause == "crash" and "raised a signal" in failure.detail
 
 
 def test_inputs_reach_the_program_and_its_files_are_checked(make_study):
@@ -99,8 +109,13 @@ def test_the_shown_command_runs_and_every_parameter_reaches_gem5(make_study, tmp
     for field in fields(typical)[:11]:
         assert configuration(**{field.name: 2 * getattr(typical, field.name)}) != plain, field.name
     passed = {"system.cpu.lqentries": 7, "system.l2.prefetcher": "StridePrefetcher"}
-    changed = configuration(**passed, **{"system.l2.prefetcher.degree": 13})
-    assert all(it in changed for it in ("LQEntries=7\n", "type=StridePrefetcher", "degree=13"))
+    changed = configuration(
+        **passed, **{"system.l2.prefetcher.degree": 13, "system.l2.size": "64KB"}
+    )
+    assert all(
+        it in changed
+        for it in ("LQEntries=7\n", "type=StridePrefetcher", "degree=13", "size=65536\n")
+    )
 
 
 @pytest.mark.parametrize(

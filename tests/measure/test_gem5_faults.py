@@ -83,9 +83,10 @@ def test_a_constraint_may_name_its_parameters(make_study, stand_in):
     ("run", "cause", "detail"),
     [
         (
-            "printf 'panic: planted\\n--- BEGIN LIBC BACKTRACE ---\\na\\nb\\nc\\n' >&2; kill -6 $$",
+            "printf 'warn: x\\na.cc:1: panic: panic condition a < b occurred: planted\\n"
+            "--- BEGIN LIBC BACKTRACE ---\\na\\nb\\nc\\n' >&2; kill -6 $$",
             "crash",
-            "gem5 failed: panic: planted",
+            "gem5 stopped: panic: planted",
         ),
         ("echo 'warn: stuck' >&2; sleep 60", "timeout", "ran for over 2 s: warn: stuck"),
         ("echo 'fatal: Out of memory, please' >&2; exit 1", "memory", "Out of memory"),

@@ -33,6 +33,12 @@ def test_geometric_levels_are_coded_by_their_log(levels, log):
     assert infer_factor(pd.Series(levels, name="size")).log == log
 
 
+def test_a_switch_may_be_a_word_and_a_fixed_parameter_left_out(table_of):
+    factors = [Factor(name="unroll", levels=(0, 1)), Factor(name="ways", levels=("4",))]
+    frame = points_frame(table_of(unroll=["Off", "on", "1"], note=list("abc")), factors)
+    assert frame.to_dict("list") == {"unroll": [0, 1, 1], "ways": ["4"] * 3}
+
+
 def test_parameters_that_move_together_are_named():
     points = pd.DataFrame(
         {"width": [1, 2, 3] * 3, "ports": [8, 4, 2] * 3, "cc": list("aaabbbccc"), "fixed": 1}

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,10 +11,12 @@ from typing import Any, Self
 from archml import simulator
 from archml.design.space import Space
 from archml.infra.errors import InputError
+from archml.infra.numerals import size_in_bytes
 from archml.infra.storage import file_digest
 from archml.measure.backend import Observation
 from archml.measure.failures import PointFailure, run_step
 from archml.measure.gem5.binary import SCRIPT, Binary, command, last_lines, read_answer
+from archml.measure.gem5.signals import GEM5_SAYS, with_fatal_signals
 from archml.measure.gem5.stats import read_responses
 from archml.measure.outputs import checked_output
 from archml.measure.simulated import RUNAWAY_FACTOR, riscv_flags
@@ -54,7 +55,7 @@ class Gem5:
 
     def machine(self, settings: Mapping[str, Any]) -> Machine:
         given = {**self.base, **settings}
-        passed = {name: given.pop(name) for name in list(given) if is_gem5_parameter(name)}
+        passed = {it: size_in_bytes(given.pop(it)) for it in list(given) if is_gem5_parameter(it)}
         machine = simulator.load_machine(overrides=given)
         if machine.in_order:
             raise InputError("in_order is true, but gem5's core here is out of order. Unset it.")
@@ -77,7 +78,7 @@ class Gem5:
         return riscv_flags(machine)
 
     def command(self, binary: str, workload: Workload, machine: Machine) -> str:
-        process = {"executable": binary, "cmd": [_NAME, *workload.arguments]}
+        process = {"executable": binary, "cmd": [_NAME, *workload.arguments], "env": _ENVIRONMENT}
         request = json.dumps({"machine": machine, "process": process})
         words = [str(self.binary.path), str(SCRIPT), request]
         return shlex.join(words) + " <STDIN" * bool(workload.stdin)
@@ -96,10 +97,10 @@ class Gem5:
             folder.mkdir()
             workload.files.write(folder)
             write_undated(scratch / "stdin", workload.stdin)
+            (scratch / _NAME).write_bytes(with_fatal_signals(built.binary.read_bytes()))
             before = listing(folder)
             process = {
-                # The C library reads this path, so its length could change a count.
-                "executable": str(shutil.copy(built.binary, scratch / _NAME)),
+                "executable": str(scratch / _NAME),
                 "cmd": [_NAME, *workload.arguments],
                 "env": _ENVIRONMENT,
                 "cwd": str(folder),
@@ -121,17 +122,21 @@ class Gem5:
         words = command(self.binary.path, request, scratch)
         finished = run_step(words, scratch / "work", limits, log_tail=last_lines)
         if finished.status != 0 or not (answer := read_answer(scratch)):
-            said = last_lines(finished.message)
+            if GEM5_SAYS in (said := last_lines(finished.message)):
+                raise PointFailure(
+                    "crash", _with_last_words("it raised a signal, as abort does", scratch)
+                )
             raise PointFailure(
-                "memory" if "Out of memory" in said else "crash", f"gem5 failed: {said}"
+                "memory" if "Out of memory" in said else "crash", f"gem5 stopped: {said}"
             )
         if answer["cause"] == _RAN_AWAY:
             raise PointFailure("timeout", f"it passed {request['instructions']:,} instructions")
         if answer["cause"] != _EXITED:
             raise PointFailure("crash", f"gem5 stopped before the program did: {answer['cause']}")
         if answer["status"]:
-            last_words = (scratch / "stderr").read_text(errors="replace").strip().splitlines()[-1:]
-            raise PointFailure("crash", ": ".join([f"exit status {answer['status']}", *last_words]))
+            raise PointFailure(
+                "crash", _with_last_words(f"exit status {answer['status']}", scratch)
+            )
         try:
             with (scratch / "stats.txt").open(errors="replace") as lines:
                 return read_responses(lines, answer["tick"])
@@ -141,4 +146,9 @@ class Gem5:
     def _check_parameters(self, changes: list[dict[str, Any]], source: str) -> None:
         self.machine({})
         if changes and (reason := self.binary.objection(list(map(self.machine, changes)))):
-            raise InputError(f"{source}: {reason}")
+            raise InputError(f"{source}: {reason.splitlines()[0]}")
+
+
+def _with_last_words(ending: str, scratch: Path) -> str:
+    lines = (scratch / "stderr").read_text(errors="replace").strip().splitlines()
+    return ": ".join([ending, *lines[-1:]])

@@ -1,6 +1,7 @@
 """The user's gem5 binary: that it is one, and how it is asked to run the script."""
 
 import json
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,9 @@ SCRIPT = Path(__file__).with_name("script.py")
 _EXAMINE_SECONDS = 120
 _REMEDY = "Give the path of a gem5 built for RISC-V, such as build/RISCV/gem5.opt."
 _LOG_LINES = 3
+_PANIC = re.compile(r"\b(panic|fatal): (?:\1 condition .*? occurred: )?(.*)", re.DOTALL)
+_ROUTINE = re.compile(r"^ |^At:|legacy stat|ignoring syscall|/proc/self/exe|RVV|stack size")
+_PLACE = re.compile(r"^\S+:\d+: ")
 
 
 @dataclass(frozen=True)
@@ -67,11 +71,12 @@ def read_answer(folder: Path) -> dict[str, Any] | None:
 
 
 def last_lines(log: str) -> str:
-    """Without the backtrace that follows a panic, which would hide it."""
-    lines = log.partition("--- BEGIN LIBC BACKTRACE ---")[0].splitlines()
-    chatter = ("Memory Usage:", "Program aborted at", "At:", " ")
-    said = [line for line in lines if line and not line.startswith(chatter)]
-    return " | ".join(line.rpartition(": info: ")[2] for line in said[-_LOG_LINES:])
+    """A panic's own words, without the backtrace after them; or else what is not routine."""
+    log = log.partition("--- BEGIN LIBC BACKTRACE ---")[0].partition("\nMemory Usage:")[0]
+    if panic := _PANIC.search(log):
+        return " ".join(f"{panic[1]}: {panic[2]}".split())
+    said = [line for line in log.splitlines() if line and not _ROUTINE.search(line)]
+    return " | ".join(_PLACE.sub("", line) for line in said[-_LOG_LINES:])
 
 
 def _examine(path: Path, machines: Sequence[Machine]) -> dict[str, Any]:
