@@ -26,6 +26,7 @@ from archml.cfg.schema import LABELS
 from archml.cfg.spark import load_graphs
 from archml.cfg.stored import functions_folder
 from archml.hotness.profiles import Profile
+from archml.infra.errors import InputError
 from archml.infra.spark import session
 from archml.selection import evaluation, prediction
 from archml.selection.hot import hot_functions, traits_of
@@ -146,7 +147,10 @@ def with_profiles(default: Training, graphs: str, runtimes: str) -> Method:
     times, traits = function_times(runtimes).groupby(["program", "function"])["seconds"].sum(), []
     for program in default.runtimes.programs:
         functions = pq.read_table(functions_folder(graphs), filters=[("program", "=", program)])
-        hot = hot_functions(functions, True, Profile(program, times[program].to_dict()))
+        try:
+            hot = hot_functions(functions, True, Profile(program, times[program].to_dict()))
+        except InputError:  # Its time is all in main and the C library.
+            hot = hot_functions(functions, True)
         traits.append(hot["weight"].to_numpy() @ traits_of(hot, True))
     return changed(default.learner, traits=np.array(traits), uses_patterns=False)
 
