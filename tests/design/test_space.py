@@ -97,7 +97,7 @@ def test_constraints_that_leave_no_point_are_refused():
         ("version: 2\nparameters: {a: {}}", "version"),
         ("parameters: {a: {}}\nconstraints: [b > 1]", "b, which is not a parameter"),
         ("parameters: {a: {}}\nconstraints: ['a = 1']", "not a condition"),
-        ("parameters: {a: {}}\nconstraints: ['a.real > 0']", "not a condition"),
+        ("parameters: {a: {}}\nconstraints: ['a.real > 0']", "a.real, which is not a parameter"),
         ("parameters: {a: {}}\nconstraints: ['a() or 9**9**9']", "not a condition"),
         ("parameters: {a: {choices: [x, y]}}\nconstraints: [a != 'z']", "its levels are"),
         ("parameters: {a: {choices: [x, y]}}\nconstraints: [a * 2 > 1]", "not a condition"),
