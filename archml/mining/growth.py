@@ -23,7 +23,7 @@ ROUND_SECONDS = 10.0
 
 
 def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Overflow:
-    found = Frequent(tree.empty(), np.array([corpus.graphs]))
+    found = Frequent(tree.empty(), np.array([corpus.graphs]), np.zeros(1, np.uint8))
     still_open = np.array([0])
     started = time.monotonic()
     while len(still_open):
@@ -59,5 +59,6 @@ def _graft(
         rows.append(growth.rows)
         still_open.append(numbers[growth.open])
     supports = np.concatenate([found.supports, *(growth.supports for growth in growths)])
+    closed = np.concatenate([np.asarray(each.closed) for each in (found, *growths)])
     opened = np.concatenate(still_open)
-    return Frequent(np.concatenate(rows), supports), opened[np.argsort(-supports[opened])]
+    return Frequent(np.concatenate(rows), supports, closed), opened[np.argsort(-supports[opened])]

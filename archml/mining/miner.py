@@ -24,7 +24,7 @@ def find_patterns(
     corpus: Corpus, settings: MiningSettings, needed: int, on_progress: OnProgress = no_progress
 ) -> PatternSet:
     max_edges = min(settings.max_edges or _native.MAX_EDGES, _native.MAX_EDGES)
-    query = Query(needed, max_edges, settings.max_patterns, settings.directed)
+    query = Query(needed, max_edges, settings.max_patterns, settings.directed, settings.closed)
     found = _search(corpus, query, on_progress)
     if isinstance(found, Overflow):
         if corpus.size <= RESIDENT_SIZE:
@@ -35,11 +35,13 @@ def find_patterns(
             )
         raise TooManyPatterns(query, corpus.graphs, found, advice)
 
-    found = found.take(tree.canonical_order(found.tree))
+    found = found.take(_native.canonical_order(found.tree))
     ends = np.arange(1, len(found.tree))
     patterns = PatternSet(found.tree, ends, found.supports[1:], settings.directed)
     if settings.closed:
-        closed = _native.closed_rows(found.tree, found.supports, settings.directed)
+        closed = found.closed
+        if closed is None:
+            closed = _native.closed_rows(found.tree, found.supports, settings.directed)
         return patterns.subset(np.flatnonzero(closed[1:]))
     return patterns
 
@@ -59,5 +61,5 @@ def _guess(corpus: Corpus, query: Query) -> np.ndarray:
     ) as sample:
         expected = query.needed * sample.graphs / corpus.graphs
         lowered = max(_LEAST_COUNT, math.floor(expected - 2 * math.sqrt(expected)))
-        found = growth.grow(sample, replace(query, needed=lowered), no_progress)
+        found = growth.grow(sample, replace(query, needed=lowered, closed=False), no_progress)
     return found.tree if isinstance(found, Frequent) else tree.empty()

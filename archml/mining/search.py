@@ -17,17 +17,23 @@ class Query:
     max_edges: int
     max_patterns: int
     directed: bool
+    closed: bool = False
 
 
 @dataclass(frozen=True)
 class Frequent:
-    """A tree of frequent patterns, with each row's support."""
+    """A tree of frequent patterns, with each row's support.
+
+    If `closed` marks some rows, the tree may lack patterns that are not closed.
+    """
 
     tree: np.ndarray
     supports: np.ndarray
+    closed: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Frequent":
-        return Frequent(tree.take(self.tree, rows), self.supports[rows])
+        closed = None if self.closed is None else self.closed[rows]
+        return Frequent(tree.take(self.tree, rows), self.supports[rows], closed)
 
 
 @dataclass(frozen=True)

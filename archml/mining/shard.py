@@ -28,6 +28,7 @@ class Growth:
 
     rows: np.ndarray
     supports: np.ndarray
+    closed: np.ndarray  # all false unless the query asks
     open: np.ndarray  # old and new rows whose children are still unknown
     overflow: Overflow | None
 
@@ -52,13 +53,14 @@ class Shard:
     ) -> Growth:
         """Grow the tree's leaves, for about this time or this many of the kernel's steps."""
         with self._naming_hard_graphs():
-            rows, supports, still_open, overflow, example = self._kernel.grow(
-                tree, query.needed, query.max_edges, min(query.max_patterns, 2**31), seconds, work
+            most = min(query.max_patterns, 2**31)
+            rows, supports, closed, still_open, overflow, example = self._kernel.grow(
+                tree, query.needed, query.max_edges, most, query.closed, seconds, work
             )
         if overflow:
             stopped = Overflow(overflow == _TOO_LARGE, self._name(example))
-            return Growth(rows[:0], supports[:0], still_open[:0], stopped)
-        return Growth(rows, supports, still_open, None)
+            return Growth(rows[:0], supports[:0], closed[:0], still_open[:0], stopped)
+        return Growth(rows, supports, closed, still_open, None)
 
     def tally(self, tree: np.ndarray, is_open: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each row's support; the open rows' extensions; and an upper bound on their supports."""

@@ -3,8 +3,6 @@
 Row 0 is the empty code, and parents come before their children. native/tree.h has the same layout.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 PARENT, FROM, TO, FROM_LABEL, TO_LABEL, EDGE_LABEL, DIRECTION = range(7)
@@ -44,17 +42,6 @@ def ancestry(tree: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.flatnonzero(kept)
 
 
-def canonical_order(tree: np.ndarray) -> np.ndarray:
-    """The rows by their number of edges, and then by their codes, however they were found."""
-    places = np.zeros(len(tree), np.int32)
-    placed = 1
-    for rows in _levels(tree):
-        order = rows[np.lexsort((*tree[rows, FROM:].T[::-1], places[tree[rows, PARENT]]))]
-        places[order] = np.arange(placed, placed + len(rows))
-        placed += len(rows)
-    return np.argsort(places)
-
-
 def spell(tree: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The rows that make up each of the codes at `ends`, first step first, one after another."""
     places = np.cumsum(lengths) - 1
@@ -90,11 +77,6 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     which = np.empty(len(rows), np.int32)
     which[order] = np.cumsum(is_new) - 1
     return ordered[is_new], which
-
-
-def _levels(tree: np.ndarray) -> Iterator[np.ndarray]:
-    counts = edge_counts(tree)
-    yield from np.split(np.argsort(counts), np.cumsum(np.bincount(counts)))[1:-1]
 
 
 def _places(tree: np.ndarray, rows: np.ndarray) -> np.ndarray:

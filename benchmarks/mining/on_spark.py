@@ -1,4 +1,4 @@
-"""Mining on Spark, in one warm session: its counts, and its use of cores."""
+"""Mining on Spark, in one warm session: its counts, its use of cores, and a low support."""
 
 import argparse
 import os
@@ -63,17 +63,24 @@ def cores(spark: SparkSession, given: argparse.Namespace) -> None:
     print(f"kernel alone: {alone['seconds']:.1f} s")
     print(f"Spark adds {one.seconds / alone['seconds'] - 1:.0%}")
     print(f"two cores give {one.seconds / two.seconds:.2f}× one")
+
+
+def low(spark: SparkSession, given: argparse.Namespace) -> None:
+    """The closed patterns at 0.2%, of any size."""
+    settings = MiningSettings(parse_support("0.2%"), closed=True, max_patterns=3_000_000)
+    found = measured("0.2%, closed", load_graphs(spark, given.data / "cfg-corpus"), settings)
+    print(f"the largest has {found.patterns.edge_counts.max()} edges")
     if given.save:
-        pq.write_table(two.patterns.subset(range(0, len(two.patterns), 100)).to_table(), given.save)
+        pq.write_table(found.patterns.to_table(), given.save)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (counts, cores)}
+    parts = {part.__name__: part for part in (counts, cores, low)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=os.environ.get("ARCHML_REFERENCE_DATA"))
     parser.add_argument("--max-edges", type=int, default=12, help="sets the length of `cores`")
-    parser.add_argument("--save", type=Path, help="a file for every 100th pattern of `cores`")
+    parser.add_argument("--save", type=Path, help="a file for the patterns of `low`")
     given = parser.parse_args()
     with session("local[2]") as spark:
         pin(2)

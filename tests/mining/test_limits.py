@@ -62,6 +62,7 @@ def test_a_monster_among_ordinary_graphs_is_mined(monster):
 
 
 @monsters
-def test_a_monster_whose_own_parts_are_frequent_is_refused_by_name(short_trials, monster):
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_monster_whose_own_parts_are_frequent_is_refused_by_name(short_trials, monster, closed):
     with pytest.raises(InputError, match="graph f1 of p"):
-        mine([graph([0, 0], (0, 1)), monster], 1)
+        mine([graph([0, 0], (0, 1)), monster], 1, closed=closed)

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from archml.mining import counting, growth, miner
+from archml.mining.limits import TooManyPatterns
 from tests.mining.twins import (
     brute_force,
     contains,
@@ -64,6 +65,37 @@ def test_closed_patterns_have_no_larger_one_of_equal_support(seed, directed):
     }
     closed = {part: support for part, support in expected.items() if part not in absorbed}
     assert named(mine(graphs, needed, directed=directed, closed=True)) == closed
+
+
+@both_ways
+@pytest.mark.parametrize("max_edges", [None, 5])
+@pytest.mark.parametrize("seed", range(8))
+def test_both_routes_find_the_same_closed_patterns(monkeypatch, seed, max_edges, directed):
+    """One asks the graphs and skips codes. The other lists all patterns, and compares them."""
+    rng = random.Random(seed)
+    graphs = [random_switch(rng, rng.randint(5, 7)) for _ in range(4)]
+    settings = {"directed": directed, "closed": True, "max_edges": max_edges}
+    monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
+    asked = mine(graphs, 3, 2, **settings)
+    monkeypatch.setattr(miner, "RESIDENT_SIZE", 1)
+    assert len(asked) > 0
+    assert asked.to_table().equals(mine(graphs, 3, **settings).to_table())
+
+
+def test_closed_mining_skips_the_parts_of_a_shared_graph_that_lack_its_edges():
+    tournament = graph(range(8), *((a, b) for b in range(8) for a in range(b)))
+    closed = mine([tournament] * 2, 2, closed=True, max_patterns=2000)
+    assert (closed.edge_counts.tolist(), closed.supports.tolist()) == ([28], [2])
+    with pytest.raises(TooManyPatterns):
+        mine([tournament] * 2, 2, max_patterns=2000)
+
+
+def test_patterns_come_by_their_edges_and_then_by_their_codes():
+    codes = [()]
+    for parent, *step in mine(switches(0), 3, max_edges=6).codes[1:].tolist():
+        codes.append((*codes[parent], step))
+    assert len(codes) > 50
+    assert codes == sorted(codes, key=lambda code: (len(code), code))
 
 
 def test_max_edges_keeps_exactly_the_small_patterns():

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -38,3 +39,16 @@ def test_graphs_patterns_and_supports(reference_data, glob, directed, most_nodes
     query = Query(needed, _native.MAX_EDGES, 10**6, directed)
     growth = Shard(graphs, directed).grow(tree.empty(), query)
     assert (len(graphs), len(growth.rows), growth.supports.sum()) == expected
+
+
+@pytest.mark.parametrize(
+    ("glob", "directed", "needed"),
+    [("cfg-corpus/*", True, 140), ("molecules/Compound_422*", False, 43)],
+)
+def test_closed_patterns_are_those_of_the_whole_list(reference_data, glob, directed, needed):
+    shard, query = Shard(load(reference_data, glob), directed), (needed, _native.MAX_EDGES, 10**6)
+    every, some = (shard.grow(tree.empty(), Query(*query, directed, it)) for it in (False, True))
+    rows, supports = np.concatenate([tree.empty(), every.rows]), np.r_[0, every.supports]
+    expected = every.supports[_native.closed_rows(rows, supports, directed)[1:] > 0]
+    assert len(some.rows) < len(every.rows)
+    assert some.supports[some.closed > 0].tolist() == expected.tolist()

@@ -6,7 +6,7 @@ namespace archml::mining {
 
 int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
                          const Extension& extension, int64_t needed, Embeddings& rows) {
-  pattern_ = &pattern, plans_built_ = 0, knows_symmetries_ = false;
+  turn_to(pattern);
   const Step& step = extension.step;
   const int copied = parents.nodes() + 1;
   int64_t support = extension.weight;
@@ -34,6 +34,25 @@ int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
   return support;
 }
 
+void Extender::turn_to(const Pattern& pattern, const std::vector<Automorphism>* symmetries) {
+  pattern_ = &pattern, plans_built_ = 0, symmetries_ = symmetries;
+}
+
+bool Extender::extends_any(const Embeddings& parents, size_t first, size_t end) {
+  const Step& step = pattern_->code().back();
+  std::array<Vertex, kMaxNodes> vertices;
+  for (size_t index = first; index < end; ++index) {
+    const uint32_t* row = parents.row(index);
+    std::copy_n(row + 1, parents.nodes(), vertices.begin());
+    if (step.forward()) vertices[step.to] = kAnyVertex;
+    if (witness_extends(step, vertices.data(), kAnyVertex)) return true;
+    if (!is_loose(row[0]) || !is_loose(vertices[step.from] | vertices[step.to])) continue;
+    effort_.grant(plain(row[0]));
+    if (search(plain(row[0]), vertices.data())) return true;
+  }
+  return false;
+}
+
 bool Extender::witness_extends(const Step& step, Vertex* vertices, Vertex vertex) const {
   const Vertex from = plain(vertices[step.from]);
   if (!step.forward()) return shard_.has_edge(from, step.kind, plain(vertices[step.to]));
@@ -58,11 +77,9 @@ bool Extender::search(uint32_t graph, Vertex* vertices) {
   Verdict verdict = backtracker_.search(pattern, order, vertices);
   effort_.spend_on(graph, backtracker_.work());
   if (verdict == Verdict::kUndecided) {
-    if (!knows_symmetries_) symmetries_.is_minimal(pattern);
-    knows_symmetries_ = true;
+    if (!symmetries_) check_.is_minimal(pattern), symmetries_ = &check_.automorphisms();
     // Only a search that has overdrawn the allowance ends undecided.
-    verdict = solver_.search(pattern, order, symmetries_.automorphisms(), vertices,
-                             effort_.allowance(graph));
+    verdict = solver_.search(pattern, order, *symmetries_, vertices, effort_.allowance(graph));
     effort_.spend_on(graph, solver_.work());
   }
   return verdict == Verdict::kFound;

@@ -19,6 +19,11 @@ class Extender {
   int64_t extend(const Pattern& pattern, const Embeddings& parents, const Extension& extension,
                  int64_t needed, Embeddings& rows);
 
+  // For `extends_any`. Given some of its symmetries, the pattern need not be a DFS code.
+  void turn_to(const Pattern& pattern, const std::vector<Automorphism>* symmetries = nullptr);
+  // Whether the pattern's last step extends one of these rows.
+  bool extends_any(const Embeddings& parents, size_t first, size_t end);
+
  private:
   bool witness_extends(const Step& step, Vertex* vertices, Vertex vertex) const;
   bool search(uint32_t graph, Vertex* vertices);
@@ -30,8 +35,8 @@ class Extender {
   RowMerger merger_;
   Backtracker backtracker_;
   Solver solver_;
-  CanonicalCheck symmetries_;
-  bool knows_symmetries_ = false;
+  CanonicalCheck check_;
+  const std::vector<Automorphism>* symmetries_ = nullptr;  // until they are needed
   std::array<Plan, 16> plans_;
   size_t plans_built_ = 0;
 };

@@ -34,8 +34,13 @@ class Grower {
     return elapsed.count() > limits_.seconds || walker_.work() > limits_.work;
   }
 
+  bool is_closed() {
+    const Pattern& pattern = walker_.pattern();
+    return pattern.edges() == limits_.max_edges || pattern.too_large() || walker_.is_closed();
+  }
+
   // Steps from the oldest nodes go first, so that the later siblings inherit their exact supports.
-  void grow_below(int32_t parent, const Wanted& wanted) {
+  void grow_below(int32_t parent, const Wanted& wanted, bool must_step_back = false) {
     poll_();
     const auto extensions = walker_.discover(wanted, limits_.needed);
     std::sort(extensions.begin(), extensions.end(), [](const Extension& a, const Extension& b) {
@@ -43,11 +48,20 @@ class Grower {
              std::tuple(!b.step.forward(), b.step.from, a.step.kind);
     });
     for (Extension& extension : extensions) {
+      if (must_step_back && extension.step.forward()) continue;
       const int64_t support = walker_.descend_if_frequent(extension, limits_.needed);
       if (support == 0) continue;
+      // At a limit on edges, a pattern counts as closed whatever it lacks.
+      const bool prunes = limits_.closed && limits_.max_edges == kMaxEdges;
+      const Closure::Missing missing = prunes ? walker_.missing_edges() : Closure::kNone;
+      if (missing == Closure::kSomeOutOfReach) {
+        walker_.ascend();
+        continue;
+      }
       const int32_t index = tree_.size() + growth_.rows.size();
       growth_.rows.push_back(walker_.tree_row(parent, extension.step));
       growth_.supports.push_back(support);
+      growth_.closed.push_back(limits_.closed && missing == Closure::kNone && is_closed());
       if (walker_.pattern().too_large() || growth_.rows.size() > limits_.max_patterns) {
         growth_.overflow = walker_.pattern().too_large() ? Overflow::kTooLarge : Overflow::kTooMany;
         growth_.example_row = shard_.graphs()[walker_.rows().graph(0)].row;
@@ -55,7 +69,7 @@ class Grower {
         if (is_spent()) {
           growth_.open.push_back(index);
         } else {
-          grow_below(index, walker_.inherited(limits_.needed));
+          grow_below(index, walker_.inherited(limits_.needed), missing != Closure::kNone);
         }
       }
       walker_.ascend();

@@ -14,6 +14,7 @@ struct GrowthLimits {
   size_t max_patterns;
   double seconds;
   uint64_t work;
+  bool closed;  // Marks the closed patterns, and may leave out codes that lead to none.
 };
 
 enum class Overflow { kNone, kTooMany, kTooLarge };
@@ -21,6 +22,7 @@ enum class Overflow { kNone, kTooMany, kTooLarge };
 struct Growth {
   std::vector<TreeRow> rows;  // new patterns, numbered on from the end of the given tree
   std::vector<int64_t> supports;
+  std::vector<uint8_t> closed;
   std::vector<int32_t> open;
   Overflow overflow = Overflow::kNone;
   uint32_t example_row = 0;  // a graph that holds the pattern which overflowed

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "canonical.h"
 #include "hashing.h"
@@ -113,6 +114,20 @@ std::optional<int32_t> look_up(const Tree& tree, const std::vector<Step>& edges,
 }
 
 }  // namespace
+
+std::vector<int32_t> canonical_order(const Tree& tree) {
+  std::vector<int32_t> order = {0};
+  order.reserve(tree.size());
+  for (size_t place = 0; place < order.size(); ++place) {
+    const auto children = tree.children(order[place]);
+    order.insert(order.end(), children.begin(), children.end());
+    std::ranges::sort(std::span(order).last(children.size()), {}, [&](int32_t index) {
+      const auto& [parent, from, to, key] = tree[index];
+      return std::tuple(from, to, key.from_label, key.to_label, key.edge_label, key.direction);
+    });
+  }
+  return order;
+}
 
 std::vector<uint8_t> minimal_rows(const Tree& tree, bool directed) {
   const Kinds kinds = kinds_of(tree, directed);

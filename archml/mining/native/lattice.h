@@ -5,6 +5,9 @@
 
 namespace archml::mining {
 
+// The rows by their number of edges, and then by their codes, however they were found.
+std::vector<int32_t> canonical_order(const Tree& tree);
+
 // For each row: whether its code is minimal.
 std::vector<uint8_t> minimal_rows(const Tree& tree, bool directed);
 

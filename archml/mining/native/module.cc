@@ -80,12 +80,13 @@ std::unique_ptr<Shard> make_shard(const Array<int32_t>& node_offsets, const Arra
 }
 
 py::tuple grow_shard(const Shard& shard, const Array<int32_t>& rows, int64_t needed, int max_edges,
-                     size_t max_patterns, double seconds, uint64_t work) {
+                     size_t max_patterns, bool closed, double seconds, uint64_t work) {
   const Tree tree = tree_of(rows);
-  const GrowthLimits limits = {needed, max_edges, max_patterns, seconds, work};
+  const GrowthLimits limits = {needed, max_edges, max_patterns, seconds, work, closed};
   Growth growth = without_gil([&] { return grow(shard, tree, limits, signal_poller()); });
   return py::make_tuple(array_of(growth.rows), array_of(std::move(growth.supports)),
-                        array_of(std::move(growth.open)), int(growth.overflow), growth.example_row);
+                        array_of(std::move(growth.closed)), array_of(std::move(growth.open)),
+                        int(growth.overflow), growth.example_row);
 }
 
 py::tuple tally_shard(const Shard& shard, const Array<int32_t>& rows, const Array<bool>& open) {
@@ -114,6 +115,10 @@ PYBIND11_MODULE(_native, module) {
       .def("tally", &tally_shard)
       .def("match", &match_shard);
   module.def("check_tree", [](const Array<int32_t>& rows) { tree_of(rows); });
+  module.def("canonical_order", [](const Array<int32_t>& rows) {
+    const Tree tree = tree_of(rows);
+    return array_of(without_gil([&] { return canonical_order(tree); }));
+  });
   module.def("minimal_rows", [](const Array<int32_t>& rows, bool directed) {
     const Tree tree = tree_of(rows);
     return array_of(without_gil([&] { return minimal_rows(tree, directed); }));

@@ -36,7 +36,7 @@ struct Step {
   Kind kind;  // as `from` sees it
 
   bool forward() const { return to > from; }
-  bool operator==(const Step&) const = default;
+  auto operator<=>(const Step&) const = default;
 };
 
 class Pattern {

@@ -57,7 +57,9 @@ class Shard {
   uint32_t twins_from(Vertex vertex) const {
     return heads_[vertex].has_twins ? twins_[vertex].left : 1;
   }
-  bool are_twins(Vertex a, Vertex b) const { return twins_[a].leader == twins_[b].leader; }
+  // The same for twins, and for no others.
+  Vertex twin_leader(Vertex vertex) const { return twins_[vertex].leader; }
+  bool are_twins(Vertex a, Vertex b) const { return twin_leader(a) == twin_leader(b); }
 
   // Visits the vertex's runs in these lanes.
   template <typename Visitor>

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "extender.h"
+#include "closure.h"
 #include "scanner.h"
 #include "tree.h"
 
@@ -17,7 +17,8 @@ class Walker {
         effort_(shard),
         pattern_(shard.kinds()),
         scanner_(shard, effort_),
-        extender_(shard, effort_) {
+        extender_(shard, effort_),
+        closure_(shard, effort_, extender_) {
     embed_single_nodes(shard, rows());
   }
 
@@ -38,6 +39,9 @@ class Walker {
   // support. Otherwise stays, and returns 0. Tightens the extension's weight.
   int64_t descend_if_frequent(Extension& extension, int64_t needed);
   void ascend() { pattern_.pop(); }
+
+  Closure::Missing missing_edges() { return closure_.missing_edges(pattern_, rows()); }
+  bool is_closed() { return closure_.is_closed(pattern_, rows()); }
 
   // Visits the patterns of the tree that occur in the shard, each with its row number and support,
   // until `visit` returns false.
@@ -62,6 +66,7 @@ class Walker {
   Pattern pattern_;
   Scanner scanner_;
   Extender extender_;
+  Closure closure_;
   CanonicalCheck check_;
   std::array<Level, kMaxEdges + 1> levels_;
   size_t row_bytes_ = 0;  // of all levels

@@ -1,0 +1,51 @@
+// Which patterns are closed, and below which codes none can be.
+//
+// A code gains edges only at its newest node. So if every embedding has an edge between two older
+// nodes that the pattern lacks, then every pattern below the code lacks it too, and could take it
+// at no loss of support. Edges to new nodes prove nothing of the kind: a later node may be their
+// end in some graphs and not in others.
+#pragma once
+
+#include "domains.h"
+#include "extender.h"
+
+namespace archml::mining {
+
+class Closure {
+ public:
+  // Of the edges that every embedding has and the pattern lacks.
+  enum Missing { kNone, kAllInReach, kSomeOutOfReach };
+
+  Closure(const Shard& shard, Effort& effort, Extender& extender)
+      : shard_(shard),
+        effort_(effort),
+        extender_(extender),
+        holders_(shard),
+        domains_(shard),
+        takers_(shard) {}
+
+  Missing missing_edges(const Pattern& pattern, const Embeddings& rows);
+  // Whether any edge more, at any node, lowers the support. Leaves the pattern as it was.
+  bool is_closed(Pattern& pattern, const Embeddings& rows);
+
+ private:
+  struct Range {
+    size_t first, end;
+  };
+
+  bool keeps_support(Pattern& pattern, const Embeddings& rows, const Step& step);
+  void list_steps(const Pattern& pattern, const uint32_t* row);
+
+  const Shard& shard_;
+  Effort& effort_;
+  Extender& extender_;
+  Holders holders_;
+  Domains domains_;
+  VertexMap<NodeSet> takers_;  // the nodes that may be on each vertex
+  CanonicalCheck check_;
+  std::vector<Automorphism> symmetries_;  // of the pattern with the step at hand
+  std::vector<Step> steps_;
+  std::vector<Range> graphs_, loose_graphs_;
+};
+
+}  // namespace archml::mining
