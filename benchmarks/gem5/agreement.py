@@ -55,10 +55,10 @@ def o3_gains(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw(plain: pd.DataFrame, path: Path) -> None:
-    figure = Figure(figsize=(10, 5.2), layout="constrained")
-    for axes, (name, rows) in zip(
-        figure.subplots(2, 4).flat, plain.groupby("program"), strict=True
-    ):
+    programs = plain.groupby("program")
+    lines = programs.ngroups // 4
+    figure = Figure(figsize=(10, 2.6 * lines), layout="constrained")
+    for axes, (name, rows) in zip(figure.subplots(lines, 4).flat, programs, strict=True):
         ours, theirs = (it.max() / it for it in (rows.cycles, rows.gem5_cycles))
         axes.axline((1, 1), slope=1, color="#8a94a3", linewidth=0.8)
         axes.plot(theirs, ours, "o", color="#2b6cb0", markersize=4)

@@ -26,28 +26,39 @@ from archml.measure.work import Built, Files, Limits, Workload
 from archml.simulator import load_machine, simulate
 from benchmarks.simulator_workloads import DEBIAN, workload
 
-# Each program's size. The halves pair programs of one kind: packers, interpreters, trees, and so
-# on. Calibration runs are repeated after each change, and so are shorter.
+# Each program's size. The held-out ones were drawn at random from the other embedded programs that
+# can run for about 10 million instructions. Calibration runs are as short as they come.
 HALVES = {
-    "calibration": {
-        "bzip2": 1,
-        "lua": 1,
-        "avl_tree": 2,
-        "lu_solve": 1,
-        "hash_join": 1,
-        "json_parser": 1,
-        "big_integer": 1,
-        "stack_machine": 1,
-    },
+    "calibration": dict.fromkeys(
+        [
+            "avl_tree",
+            "big_integer",
+            "bzip2",
+            "fft",
+            "garbage_collector",
+            "gzip",
+            "hash_join",
+            "json_parser",
+            "lu_solve",
+            "lua",
+            "lz77",
+            "nbody",
+            "quicksort",
+            "sqlite3",
+            "stack_machine",
+            "word_trie",
+        ],
+        1,
+    ),
     "held-out": {
-        "gzip": 10,
-        "sqlite3": 7,
-        "word_trie": 5,
-        "fft": 1,
-        "garbage_collector": 2,
-        "lz77": 2,
-        "nbody": 1,
-        "quicksort": 9,
+        "conjugate_gradient": 1,
+        "edit_distance": 1,
+        "huffman": 2,
+        "list_sort": 9,
+        "prime_sieve": 2,
+        "shortest_paths": 12,
+        "string_search": 2,
+        "suffix_array": 4,
     },
 }
 MACHINE_COUNT = 20
