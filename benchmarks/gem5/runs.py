@@ -26,30 +26,12 @@ from archml.measure.work import Built, Files, Limits, Workload
 from archml.simulator import load_machine, simulate
 from benchmarks.simulator_workloads import DEBIAN, workload
 
+_CALIBRATION = """avl_tree big_integer fft garbage_collector hash_join json_parser lu_solve lz77
+    nbody quicksort stack_machine word_trie"""
 # Each program's size. The held-out ones were drawn at random from the other embedded programs that
 # can run for about 10 million instructions. Calibration runs are as short as they come.
 HALVES = {
-    "calibration": dict.fromkeys(
-        [
-            "avl_tree",
-            "big_integer",
-            "bzip2",
-            "fft",
-            "garbage_collector",
-            "gzip",
-            "hash_join",
-            "json_parser",
-            "lu_solve",
-            "lua",
-            "lz77",
-            "nbody",
-            "quicksort",
-            "sqlite3",
-            "stack_machine",
-            "word_trie",
-        ],
-        1,
-    ),
+    "calibration": dict.fromkeys([*DEBIAN, *_CALIBRATION.split()], 1),
     "held-out": {
         "conjugate_gradient": 1,
         "edit_distance": 1,
@@ -97,6 +79,7 @@ def runs(half: str) -> Iterator[Run]:
 def build(folder: Path, half: str) -> None:
     script = Path(__file__).parents[1] / "build_debian_programs.sh"
     for level in LEVELS:
+        (folder / level / "bin").mkdir(parents=True, exist_ok=True)
         for program, size in HALVES[half].items():
             binary = folder / level / "bin" / program
             if program in DEBIAN:

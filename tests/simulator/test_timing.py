@@ -15,7 +15,7 @@ from archml.simulator.machine import KB, MB
 from tests.simulator.toolchain import assemble
 
 TYPICAL = Machine()
-MISPREDICTION = 8  # Cycles from the branch's result to the next dispatch.
+MISPREDICTION = 7  # Cycles from the branch's result to the next dispatch.
 MEMORY_BUS = 16
 ARENA = "lla s1, arena; mv a0, s1; .bss; .balign 4096; arena: .zero 32 << 20; .text"
 
@@ -24,17 +24,9 @@ def repeat(count, code):
     return f".rept {count}; {code}; .endr"
 
 
-def touch(size):
-    """Gives the first `size` bytes of the arena consecutive frames."""
-    return (
-        f"li t0, {size // 4096}; li t2, 4096; mv t1, s1;"
-        "2: sd zero, 0(t1); add t1, t1, t2; addi t0, t0, -1; bnez t0, 2b;"
-    )
-
-
-def ring(size, stride=64, touched=True):
+def ring(size, stride=64, on_stack=False):
     """Links the first `size` bytes of the arena into a ring, and chases it."""
-    setup = touch(size) * touched + (
+    setup = f"li t0, {2 * size}; sub s1, sp, t0; mv a0, s1;" * on_stack + (
         f"li t0, {size // stride - 1}; li t2, {stride}; mv t1, s1;"
         "2: add t3, t1, t2; sd t3, 0(t1); mv t1, t3; addi t0, t0, -1; bnez t0, 2b; sd s1, 0(t1)"
     )
@@ -120,14 +112,25 @@ def test_a_fetch_group_ends_with_its_line(cycles):
     assert cycles(body, issue_width=6) == on_paper(4)
 
 
-def test_a_place_in_the_window_is_reused_four_cycles_after_its_commit(cycles):
+def test_a_place_in_the_window_is_reused_five_cycles_after_its_commit(cycles):
     # An add issues a cycle after its dispatch, and commits a cycle later.
-    assert cycles(repeat(46, "add a1, a2, a3"), window_size=8) == on_paper(48 / 8 * (1 + 1 + 4))
+    assert cycles(repeat(46, "add a1, a2, a3"), window_size=8) == on_paper(48 / 8 * (1 + 1 + 5))
 
 
-def test_caches_see_pages_in_the_order_of_their_first_touch(cycles):
-    assert cycles(*ring(64 * KB, stride=32 * KB)) == on_paper(8 * (1 + 2 + 10))
-    assert cycles(*ring(64 * KB, stride=32 * KB, touched=False)) == on_paper(8 * (1 + 2))
+def test_static_pages_lie_side_by_side_and_others_in_the_order_of_their_first_touch(cycles):
+    assert cycles(*ring(96 * KB, stride=32 * KB)) == on_paper(8 * (1 + 2 + 10))
+    assert cycles(*ring(96 * KB, stride=32 * KB, on_stack=True)) == on_paper(8 * (1 + 2))
+
+
+def test_two_lines_of_one_set_take_turns_in_the_victim_buffer(cycles):
+    assert cycles(*ring(64 * KB, stride=32 * KB)) == on_paper(8 * (1 + 2))
+
+
+def test_reading_the_floating_point_flags_drains_the_pipeline(cycles):
+    # The root issues a cycle after its dispatch, and the read as the root commits.
+    assert cycles(repeat(10, "fsqrt.d f1, f2; frflags a1")) == on_paper(
+        10 * (1 + 24 + 1 + MISPREDICTION) + 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,18 +140,29 @@ def test_a_pointer_chase_takes_the_latencies_down_to_its_level(cycles, size, loa
     assert cycles(*ring(size)) == on_paper(8 * load_to_use)
 
 
+@pytest.mark.parametrize(("window", "undoing"), [(32, 2), (128, 6)])
+def test_a_longer_wrong_path_takes_longer_to_undo(cost, window, undoing):
+    # An indirect jump alternates between two targets, so it is always wrong. From its dispatch to
+    # its result, 24 cycles of four instructions enter the window, if they fit.
+    setup = "lla a1, 1f; lla a2, 2f; xor a2, a1, a2; li a3, 1"
+    body = "xor a1, a1, a2; divu a4, a1, a3; jr a4; 1: nop; 2: nop"
+    spent, wrong = cost(body, setup, window_size=window)
+    assert wrong == 1
+    assert spent == on_paper(1 + 1 + 1 + 20 + 1 + MISPREDICTION + undoing)
+
+
 def test_an_unpredictable_branch_is_wrong_half_the_time(cost):
     # The branch tests a bit of xorshift, whose six steps depend on one another. Both ways are 12
     # instructions, and are timed from when the first step issues:
     #  - right: the next turn's chain follows this one's, 6 cycles;
-    #  - wrong: 6, then the test and the branch, the refill, one cycle to fetch the loop's end and
-    #    one from dispatch to issue.
+    #  - wrong: 6, then the test and the branch, the refill, two cycles to undo a window of 32,
+    #    one to fetch the loop's end and one from dispatch to issue.
     shifts = [("slli", 13), ("srli", 7), ("slli", 17)]
     xorshift = "; ".join(f"{shift} a2, a1, {by}; xor a1, a1, a2" for shift, by in shifts)
     body = f"{xorshift}; andi a3, a1, 256; beqz a3, 1f; nop; 1:"
-    spent, wrong = cost(body, "li a1, 88172645463325252", 50_000)
+    spent, wrong = cost(body, "li a1, 88172645463325252", 50_000, window_size=32)
     assert wrong == pytest.approx(0.5, rel=0.02)
-    assert spent == on_paper(0.5 * 6 + 0.5 * (6 + 2 + MISPREDICTION + 2))
+    assert spent == on_paper(0.5 * 6 + 0.5 * (6 + 2 + MISPREDICTION + 2 + 2))
 
 
 def test_returns_are_predicted_to_the_depth_of_the_stack(cost):
@@ -176,10 +190,12 @@ def test_a_stream_within_one_bank_waits_for_it(cycles):
     assert cycles(*stream("ld", stride=8 * 64)) == on_paper(100 / 2)
 
 
-def test_a_full_store_buffer_stalls_commit(cycles):
-    # With 16 stores to a line, the next line is asked for as this one's first store leaves.
-    body = repeat(16, "sd a1, 0(a0)") + "; addi a0, a0, 64"
-    assert cycles(body, "", 4000) == on_paper(2 + 10 + 100)
+@pytest.mark.parametrize(("window", "queue"), [(64, 24), (128, 32)])
+def test_a_full_store_queue_stalls_dispatch(cycles, window, queue):
+    # With a queue of stores to a line, the next line's first store gets this one's first place. It
+    # is dispatched, issues and commits, and then asks for its line.
+    body = repeat(queue, "sd a1, 0(a0)") + "; addi a0, a0, 64"
+    assert cycles(body, "", 4000, window_size=window) == on_paper(5 + 1 + 1 + 2 + 10 + 100)
 
 
 def test_a_load_takes_its_value_from_an_older_store(cycles):
@@ -222,7 +238,7 @@ LONG_CODE = (repeat(12_000, "add a1, a2, a3"), "", 10)
         ("window_size", 16, 128, SPARSE_MISSES),
         ("l1i_size", 8 * KB, 128 * KB, LONG_CODE),
         ("l1d_size", 8 * KB, 128 * KB, ring(64 * KB)),
-        ("l1d_assoc", 1, 2, ring(64 * KB, stride=32 * KB)),
+        ("l1d_assoc", 1, 4, ring(96 * KB, stride=32 * KB)),
         ("l1d_latency", 3, 1, ring(4 * KB)),
         ("l2_size", 256 * KB, 8 * MB, ring(4 * MB)),
         ("l2_assoc", 1, 8, ring(4 * MB, stride=MB)),

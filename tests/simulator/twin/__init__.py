@@ -35,6 +35,14 @@ def random_machine(rng):
     )
 
 
+def pages(binary):
+    """The first page of the executable's segments, which adjoin, and the one past the last."""
+    headers = subprocess.check_output(["riscv64-linux-gnu-readelf", "-lW", binary], text=True)
+    segments = [line.split() for line in headers.splitlines() if line.startswith("  LOAD")]
+    end = int(segments[-1][2], 16) + int(segments[-1][5], 16)
+    return str(int(segments[0][2], 16) // 4096), str(-(-end // 4096))
+
+
 def compare(twin, binary, args, machine, instructions, stdin=b""):
     """The simulator's figures and the twin's: cycles, mispredictions, L1I, L1D and L2 misses."""
     trace = twin.with_name("trace")
@@ -55,7 +63,7 @@ def compare(twin, binary, args, machine, instructions, stdin=b""):
             trace_path=str(trace),
         )
     parameters = [str(int(value)) for name, value in asdict(machine).items() if name != "clock_ghz"]
-    printed = subprocess.check_output([twin, trace, *parameters])
+    printed = subprocess.check_output([twin, trace, *parameters, *pages(binary)])
     trace.unlink()
     counts = outcome["counts"]
     ours = [

@@ -20,11 +20,13 @@ struct Miss {
 
 class Hierarchy {
  public:
-  explicit Hierarchy(const Machine& machine)
+  Hierarchy(const Machine& machine, uint32_t first_page, uint32_t end_page)
       : l1i(machine.l1i_size, kL1iAssoc),
         l1d(machine.l1d_size, machine.l1d_assoc),
         l2(machine.l2_size, machine.l2_assoc),
-        machine_(machine) {}
+        machine_(machine) {
+    for (uint32_t page = first_page; page < end_page; ++page) Physical(page * 64);
+  }
 
   std::shared_ptr<Miss> LookUpCode(uint32_t line) {
     const bool hit = l1i.Find(line);
@@ -36,15 +38,19 @@ class Hierarchy {
   std::shared_ptr<Miss> LookUpData(uint32_t virtual_line, bool write) {
     const uint32_t line = Physical(virtual_line);
     const bool hit = l1d.Find(line);
-    const auto victim = l1d.Use(line, write);
-    if (hit) return last_miss_[line];
+    const auto victim = victim_buffer_;
+    const bool returns = victim && victim->number == line;
+    const auto ousted = l1d.Use(line, write || (returns && victim->dirty));
+    if (!hit) victim_buffer_ = ousted;
+    if (hit || returns) return last_miss_[line];
+    ++data_misses;
     const auto miss = AskL2(line, true);
-    if (victim) {
+    if (victim && victim->dirty) {
       miss->writes_l2 = true;
-      if (l2.Find(*victim)) {
-        l2.Find(*victim)->dirty = true;
+      if (l2.Find(victim->number)) {
+        l2.Find(victim->number)->dirty = true;
       } else {
-        miss->memory_writes.push_back(*victim);
+        miss->memory_writes.push_back(victim->number);
       }
     }
     miss->earlier = last_miss_[line];
@@ -65,6 +71,7 @@ class Hierarchy {
   }
 
   LruCache l1i, l1d, l2;
+  uint64_t data_misses = 0;
 
  private:
   enum Stage { kRegister, kL2Bus, kBankRead, kBusRead, kBusWrite, kBankWrite };
@@ -81,7 +88,8 @@ class Hierarchy {
 
   std::shared_ptr<Miss> AskL2(uint32_t line, bool takes_register) {
     auto miss = std::make_shared<Miss>(line, !l2.Find(line), takes_register);
-    if (const auto victim = l2.Use(line, false)) miss->memory_writes.push_back(*victim);
+    const auto victim = l2.Use(line, false);
+    if (victim && victim->dirty) miss->memory_writes.push_back(victim->number);
     return miss;
   }
 
@@ -135,6 +143,7 @@ class Hierarchy {
   }
 
   Machine machine_;
+  std::optional<LruCache::Line> victim_buffer_;
   std::map<uint32_t, uint32_t> frames_;
   std::map<uint32_t, std::shared_ptr<Miss>> last_miss_;
   std::multimap<Cycle, Message> messages_;

@@ -27,8 +27,8 @@ class LruCache {
     return nullptr;
   }
 
-  // Makes the line the most recent, and returns any dirty line that this pushed out.
-  std::optional<uint32_t> Use(uint32_t number, bool write) {
+  // Makes the line the most recent, and returns any line that this pushed out.
+  std::optional<Line> Use(uint32_t number, bool write) {
     auto& set = sets_[number % sets_.size()];
     const bool dirty = write || (Find(number) && Find(number)->dirty);
     if (!Find(number)) ++misses;
@@ -37,7 +37,7 @@ class LruCache {
     if (set.size() <= assoc_) return {};
     const Line victim = set.back();
     set.pop_back();
-    return victim.dirty ? std::optional(victim.number) : std::nullopt;
+    return victim;
   }
 
   uint64_t misses = 0;

@@ -1,7 +1,7 @@
 // The machine of docs/simulator.md, stepped cycle by cycle with real queues. It shares the fixed
 // parameters with the simulator, and none of its logic.
 //
-//   twin TRACE <the parameters of Machine, in order>
+//   twin TRACE <the parameters of Machine, in order> <the executable's first and end page>
 //
 // prints cycles, mispredictions, and the misses of L1I, L1D and L2.
 #include <deque>
@@ -27,10 +27,10 @@ using Entry = std::shared_ptr<InFlight>;
 
 class Twin {
  public:
-  Twin(const Machine& machine, const char* trace)
+  Twin(const Machine& machine, const char* trace, uint32_t first_page, uint32_t end_page)
       : machine_(machine),
         trace_(trace, std::ios::binary),
-        hierarchy_(machine),
+        hierarchy_(machine, first_page, end_page),
         predictor_(machine.predictor_size) {
     Read();
   }
@@ -41,11 +41,12 @@ class Twin {
       Commit();
       Issue();
       std::erase_if(places_returning_, [&](Cycle back) { return back <= now_; });
+      stores_ -= std::erase(store_places_returning_, now_);
       Dispatch(machine_.window_size - window_.size() - places_returning_.size());
       hierarchy_.Step(now_);
     }
     std::cout << now_ - 1 << ' ' << mispredictions_ << ' ' << hierarchy_.l1i.misses << ' '
-              << hierarchy_.l1d.misses << ' ' << hierarchy_.l2.misses << '\n';
+              << hierarchy_.data_misses << ' ' << hierarchy_.l2.misses << '\n';
   }
 
  private:
@@ -56,6 +57,7 @@ class Twin {
     if (store_buffer_.front()->miss->Arrival() > now_) return;
     store_buffer_.front()->miss = nullptr;
     store_buffer_.pop_front();
+    store_places_returning_.push_back(now_ + kReuseCycles);
   }
 
   void Commit() {
@@ -63,13 +65,12 @@ class Twin {
       if (window_.empty() || window_.front()->Result() > now_) return;
       const Entry oldest = window_.front();
       if (oldest->instruction.kind == kStore) {
-        if (store_buffer_.size() == kStoreBufferSize) return;
         oldest->leaves_buffer = now_ + machine_.l1d_latency;
         hierarchy_.Start(oldest->miss, oldest->leaves_buffer);
         store_buffer_.push_back(oldest);
       }
       window_.pop_front();
-      places_returning_.push_back(now_ + kWindowReuseCycles);
+      places_returning_.push_back(now_ + kReuseCycles);
     }
   }
 
@@ -123,9 +124,12 @@ class Twin {
   }
 
   void Dispatch(size_t room) {
-    if (unresolved_ && unresolved_->issued == kNever) return;
-    if (unresolved_) fetch_resumes_ = unresolved_->Result() + kRefillCycles;
-    unresolved_ = nullptr;
+    if (unresolved_) {
+      if (unresolved_->instruction.kind != kSystem) FetchWrongPath();
+      if (unresolved_->Result() > now_) return;
+      fetch_resumes_ = now_ + kRefillCycles + wrong_path_ / kUndoWidth;
+      unresolved_ = nullptr, wrong_path_ = 0;
+    }
     for (uint32_t slot = 0; trace_ && !unresolved_ && fetch_resumes_ <= now_; ++slot) {
       if (const uint32_t line = next_.instruction.pc / kLineSize; line != fetched_line_) {
         if (slot > 0) return;
@@ -134,12 +138,20 @@ class Twin {
       }
       if (slot == machine_.issue_width || slot == room) return;
       if (code_miss_ && code_miss_->arrival > now_) return;
+      if (next_.instruction.kind == kStore) {
+        if (stores_ == machine_.store_queue_size()) return;
+        ++stores_;
+      }
       const Entry entry = std::make_shared<InFlight>(InFlight{next_});
       Read();
       Rename(entry);
       window_.push_back(entry);
       if (trace_) Steer(entry, next_.instruction.pc);
     }
+  }
+
+  void FetchWrongPath() {
+    wrong_path_ = std::min(wrong_path_ + machine_.issue_width, machine_.window_size);
   }
 
   void Rename(const Entry& entry) {
@@ -177,7 +189,7 @@ class Twin {
       if (opcode == kCall || opcode == kIndirectCall) predictor_.Call(after);
       fetch_resumes_ = now_ + 1 + (known ? 0 : kDecodeRedirectCycles);
     }
-    if (!right) unresolved_ = entry;
+    if (!right) unresolved_ = entry, FetchWrongPath();
     mispredictions_ += !right;
   }
 
@@ -188,17 +200,17 @@ class Twin {
   CombinedPredictor predictor_;
   Cycle now_ = 0, fetch_resumes_ = 0;
   uint64_t mispredictions_ = 0;
-  uint32_t fetched_line_ = 0;
+  uint32_t fetched_line_ = 0, wrong_path_ = 0, stores_ = 0;
   std::shared_ptr<Miss> code_miss_;
   Entry unresolved_, writers_[kRegisterCount];
   std::deque<Entry> window_, store_buffer_;
   std::map<uint32_t, Entry> last_store_;
-  std::vector<Cycle> busy_until_[kKindCount], places_returning_;
+  std::vector<Cycle> busy_until_[kKindCount], places_returning_, store_places_returning_;
 };
 
 int main(int, char** arguments) {
   const auto number = [&](int index) { return uint32_t(std::stoul(arguments[index + 2])); };
   const Machine machine{number(0), number(1), number(2), number(3), number(4),  number(5),
                         number(6), number(7), number(8), number(9), number(10), number(11) != 0};
-  Twin(machine, arguments[1]).Run();
+  Twin(machine, arguments[1], number(12), number(13)).Run();
 }

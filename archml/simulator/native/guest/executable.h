@@ -29,6 +29,8 @@ class Executable {
   // Maps the segments, and returns the first page above them.
   uint64_t Load(Memory& memory) const;
 
+  const std::vector<Segment>& segments() const { return segments_; }
+
   // An index into `functions`. Code without a symbol belongs to the first, "(unknown)".
   uint32_t FunctionAt(uint64_t address) const;
 

@@ -86,7 +86,7 @@ Instruction DecodeSystem(const Fields& f) {
   if (f.funct3 % 4 == 0 || !known) return {};
   // The operand is rs1 + zimm: the one that is not in use is zero.
   const bool constant = f.funct3 > 4;
-  return Make(kCsr, f.rd, constant ? 0 : f.rs1, 0, number | (constant ? f.rs1 << 12 : 0), kInteger,
+  return Make(kCsr, f.rd, constant ? 0 : f.rs1, 0, number | (constant ? f.rs1 << 12 : 0), kSystem,
               f.funct3 % 4);
 }
 

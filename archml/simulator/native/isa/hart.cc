@@ -10,6 +10,7 @@ Hart::Hart(const Machine& machine, Memory& memory, const Executable& executable)
     : pc(executable.entry & ~uint64_t{1}),
       memory_(memory),
       instructions_by_function_(executable.functions.size()),
+      frames_(executable),
       caches_(machine, events_),
       checked_lines_(caches_.l1d_sets()),
       latest_lines_(caches_.l1d_sets()),

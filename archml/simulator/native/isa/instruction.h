@@ -111,7 +111,7 @@ constexpr Instruction MakeIndirectJump(uint32_t rd, uint32_t rs1, int32_t offset
 constexpr bool IsBranch(Opcode opcode) { return opcode >= Opcode::kBeq && opcode <= Opcode::kBgeu; }
 
 constexpr bool EndsBlock(Opcode opcode) {
-  return opcode <= Opcode::kFenceI || (opcode >= Opcode::kJal && opcode <= Opcode::kBgeu);
+  return opcode <= Opcode::kCsr || (opcode >= Opcode::kJal && opcode <= Opcode::kBgeu);
 }
 
 }  // namespace archml

@@ -281,12 +281,13 @@ Atomic : {
   NEXT;
 
 Csr:
-  AccessControlRegister(*at, instructions - budget - block->length + (at - block->instructions));
-  NEXT;
+  AccessControlRegister(*at, instructions - budget - 1);
+  LEAVE(kRestarted)
+  FOLLOW(next, at->pc + at->bytes)
 
 Ecall:
 FenceI:
-  LEAVE(kMispredicted)  // Not counted as one, but the pipeline restarts in the same way.
+  LEAVE(kRestarted)
   stopped_at = at->pc;
   pc = at->pc + at->bytes;
   stop = at->opcode == Opcode::kEcall ? kSystemCall : kCodeChanged;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "machine.h"
@@ -64,6 +65,7 @@ class Cache {
 };
 
 // Two L1 caches that allocate on writes too, over an L2 that is neither inclusive nor exclusive.
+// The line that last left the L1D is still at hand, in a victim buffer.
 class Caches {
  public:
   Caches(const Machine& machine, Counts& counts)
@@ -83,8 +85,13 @@ class Caches {
 
   // The line is physical.
   uint8_t Access(uint32_t line, bool write) {
-    const auto [hit, victim] = l1d_.Access(line, write);
+    const auto [hit, ousted] = l1d_.Access(line, write);
     if (hit) return 0;
+    const Cache::Way victim = std::exchange(last_ousted_, ousted);
+    if (victim.line == line) {
+      if (victim.dirty) l1d_.MarkDirtyIfHeld(line);
+      return 0;
+    }
     ++counts_[write ? kStoreMisses : kLoadMisses];
     const uint8_t traffic = ReadL2(line, write ? kL2StoreMisses : kL2ReadMisses);
     if (!victim.dirty) return traffic;
@@ -104,6 +111,7 @@ class Caches {
   }
 
   Cache l1i_, l1d_, l2_;
+  Cache::Way last_ousted_;
   Counts& counts_;
 };
 

@@ -7,7 +7,7 @@ namespace archml {
 namespace {
 
 // By Transfer: cycles from a block's last dispatch to the next block's first.
-constexpr Cycle kFetchGap[] = {0, 1, 1 + kDecodeRedirectCycles, 0};
+constexpr Cycle kFetchGap[] = {0, 1, 1 + kDecodeRedirectCycles, 0, 0};
 
 }  // namespace
 
@@ -43,7 +43,7 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
     Cycle done = 0;
 
     for (const Instruction& instruction : std::span(block.instructions, visit.length)) {
-      const Cycle has_place = passed[a_window_ago].commit + (kWindowReuseCycles - 1);
+      const Cycle has_place = passed[a_window_ago].commit + (kReuseCycles - 1);
       dispatch = Later(dispatch, Later(passed[a_width_ago].dispatch, has_place));
       const Cycle commit_slot = Later(commit, passed[a_width_ago].commit);
       Cycle ready = Later(Later(dispatch + 1, register_ready_[instruction.rs2]),
@@ -59,9 +59,10 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
         issue = slots_.Book(stores.ready, kLoad);
         done = memory_.Load(*access++, issue + kLatency[kLoad], issue < stores.until, dispatch);
       } else if (kind == kStore) {
-        issue = slots_.Book(ready, kStore);
+        dispatch = Later(dispatch, memory_.StorePlaceFree());
+        issue = slots_.Book(Later(ready, dispatch + 1), kStore);
         const Cycle executed = issue + kLatency[kStore];
-        done = Later(Later(executed, commit_slot), memory_.StoreBufferFree());
+        done = Later(executed, commit_slot);
         memory_.Store(*access++, instruction.mode, executed, done, dispatch);
       } else {
         ready = Later(ready, kind == kSystem ? commit : register_ready_[instruction.rs3]);
@@ -75,7 +76,10 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
       *passed++ = {dispatch + 1, commit + 1};
     }
 
-    const Cycle restart = (done + kRefillCycles) & -Cycle{visit.exit == kMispredicted};
+    const Cycle wrong_path =
+        Earlier(machine_.issue_width * (done - dispatch + 1), machine_.window_size);
+    const Cycle undoing = wrong_path / kUndoWidth & -Cycle{visit.exit == kMispredicted};
+    const Cycle restart = (done + kRefillCycles + undoing) & -Cycle{visit.exit >= kMispredicted};
     dispatch = Later(dispatch + kFetchGap[visit.exit], restart);
     function_cycles[block.function] += weight * (commit - commit_before);
   }

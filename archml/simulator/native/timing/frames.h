@@ -1,16 +1,25 @@
-// Physical addresses, by which the data cache and the L2 choose their sets. As under demand
-// paging, a page gets the next free frame when it is first touched.
+// Physical addresses, by which the data cache and the L2 choose their sets. The executable's
+// pages get consecutive frames. Any other gets the next free frame when it is first touched.
 #pragma once
 
 #include <vector>
 
-#include "../guest/memory.h"
+#include "../guest/executable.h"
 #include "machine.h"
 
 namespace archml {
 
 class Frames {
  public:
+  explicit Frames(const Executable& executable) {
+    for (const Segment& segment : executable.segments()) {
+      const uint64_t end = segment.address + segment.size;
+      for (uint64_t page = PageFloor(segment.address); page < end; page += kPageSize) {
+        PhysicalLine(page / kLineSize);
+      }
+    }
+  }
+
   uint32_t PhysicalLine(uint32_t line) {
     uint32_t& frame = frames_[line / kLinesPerPage];
     if (!frame) frame = ++used_;

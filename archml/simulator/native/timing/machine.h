@@ -23,22 +23,24 @@ struct Machine {
 
   // Of each kind of functional unit but the integer ALUs, which never run short.
   uint32_t units() const { return (issue_width + 1) / 2; }
+  // It holds a store from its dispatch until it has reached the cache.
+  uint32_t store_queue_size() const { return 16 + window_size / 8; }
 };
 
 constexpr uint32_t kLineSize = 64;
 constexpr uint32_t kL1iAssoc = 2;
 constexpr uint32_t kTargetBufferSize = 4096;
 constexpr uint32_t kReturnStackSize = 16;
-constexpr uint32_t kStoreBufferSize = 16;
 constexpr uint32_t kMissRegisters = 8;
 constexpr uint32_t kDramBanks = 8;
 constexpr Cycle kL2BusCycles = 2;       // To move one line.
 constexpr Cycle kMemoryBusCycles = 16;  // Likewise.
-constexpr Cycle kRefillCycles = 8;      // From a mispredicted branch's result to the next dispatch.
+constexpr Cycle kRefillCycles = 7;      // From a mispredicted branch's result to the next dispatch.
+constexpr uint32_t kUndoWidth = 16;     // So many wrong-path instructions add a cycle to that.
 constexpr Cycle kDecodeRedirectCycles = 2;
-// From a commit to the dispatch that takes its place in the window: word of the free place must
+// From leaving the window or the store queue to the dispatch that takes the place: word of it must
 // reach the rename stage, and the new instruction come from there.
-constexpr Cycle kWindowReuseCycles = 4;
+constexpr Cycle kReuseCycles = 5;
 
 // By Kind. A load's is that of its address, to which the caches add theirs.
 constexpr std::array<uint8_t, kKindCount> kLatency = {1, 3, 2, 4, 5, 1, 1, 20, 12, 24, 1};

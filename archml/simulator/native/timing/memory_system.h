@@ -1,4 +1,4 @@
-// When data arrives: the store buffer, the miss registers, two buses and the DRAM banks.
+// When data arrives: the store queue, the miss registers, two buses and the DRAM banks.
 // `now` is the cycle of dispatch, before which nothing more can be requested.
 #pragma once
 
@@ -41,13 +41,15 @@ class MemorySystem {
     return forwarded ? hit : arrival;
   }
 
-  // When the store buffer has room for one more.
-  Cycle StoreBufferFree() const { return drained_[stores_ % kStoreBufferSize]; }
+  // When the store queue can take one more.
+  Cycle StorePlaceFree() const {
+    return drained_[(stores_ - machine_.store_queue_size()) % drained_.size()] + kReuseCycles;
+  }
 
-  // A store asks for its line as it commits. Stores then leave the buffer in order, one a cycle.
+  // A store asks for its line as it commits. Stores then leave the queue in order, one a cycle.
   void Store(Access access, uint32_t size, Cycle ready, Cycle commit, Cycle now) {
     const Cycle arrival = LineArrival(access, commit + machine_.l1d_latency, now);
-    last_drained_ = drained_[stores_++ % kStoreBufferSize] = Later(arrival, last_drained_ + 1);
+    last_drained_ = drained_[stores_++ % drained_.size()] = Later(arrival, last_drained_ + 1);
     for (const uint32_t word : {access.address / 4, (access.address + size - 1) / 4}) {
       stored_[word % stored_.size()] = {word, uint32_t(last_drained_ - ready), last_drained_};
     }
@@ -57,7 +59,7 @@ class MemorySystem {
   // The last store to one aligned 4-byte word.
   struct StoredWord {
     uint32_t word = 0;
-    uint32_t buffered_for = 0;  // Cycles from its execution until it leaves the store buffer.
+    uint32_t buffered_for = 0;  // Cycles from its execution until it leaves the store queue.
     Cycle drained = 0;
   };
 
@@ -90,7 +92,7 @@ class MemorySystem {
   const Machine machine_;
   uint32_t stores_ = 0;
   Cycle last_drained_ = 0;
-  std::array<Cycle, kStoreBufferSize> drained_{};
+  std::array<Cycle, 128> drained_{};  // More than the largest queue.
   std::array<StoredWord, 1024> stored_{};
   std::array<Fill, 1 << kFillBits> fills_{};
   MissRegisters miss_registers_;

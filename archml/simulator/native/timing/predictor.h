@@ -8,8 +8,8 @@
 
 namespace archml {
 
-// How the front end got from one block to the next.
-enum Transfer : uint8_t { kStraightOn, kTaken, kRedirectedAtDecode, kMispredicted };
+// How the front end got from one block to the next. It restarts after a system instruction.
+enum Transfer : uint8_t { kStraightOn, kTaken, kRedirectedAtDecode, kMispredicted, kRestarted };
 
 class Predictor {
  public:
