@@ -18,7 +18,7 @@ namespace archml::mining {
 constexpr uint32_t kLoose = 1u << 31;
 
 // How far a pass over rows prefetches.
-constexpr size_t kRowsAhead = 12;
+constexpr size_t kRowsAhead = 24;
 
 inline bool is_loose(uint32_t word) { return word & kLoose; }
 inline uint32_t plain(uint32_t word) { return word & ~kLoose; }
@@ -31,7 +31,7 @@ class Embeddings {
     size_ = 0;
     if (most_rows * width_ + kChunk > capacity_) {
       capacity_ = most_rows * width_ + kChunk;
-      words_ = std::make_unique_for_overwrite<uint32_t[]>(capacity_);
+      words_.reset(HugePageAllocator<uint32_t>().allocate(capacity_));
     }
   }
   size_t size() const { return size_; }
@@ -52,8 +52,11 @@ class Embeddings {
 
  private:
   static constexpr int kChunk = 8;
+  struct Free {
+    void operator()(uint32_t* words) const { std::free(words); }
+  };
 
-  std::unique_ptr<uint32_t[]> words_;
+  std::unique_ptr<uint32_t[], Free> words_;
   size_t capacity_ = 0, size_ = 0, width_ = 1;
 };
 

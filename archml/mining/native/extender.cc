@@ -9,12 +9,15 @@ int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
   turn_to(pattern);
   const Step& step = extension.step;
   const int copied = parents.nodes() + 1;
+  const auto hits = extension.hits();
   int64_t support = extension.weight;
-  for (auto hit = extension.hits.begin(); hit != extension.hits.end() && support >= needed;) {
+  for (auto hit = hits.begin(); hit != hits.end() && support >= needed;) {
     const uint32_t graph = parents.graph(hit->row);
     const size_t first = rows.size();
     size_t loose_rows = 0;
-    for (; hit != extension.hits.end() && parents.graph(hit->row) == graph; ++hit) {
+    for (; hit != hits.end() && parents.graph(hit->row) == graph; ++hit) {
+      if (size_t(hits.end() - hit) > kRowsAhead)
+        __builtin_prefetch(parents.row(hit[kRowsAhead].row));
       uint32_t* row = rows.row(rows.size());
       Embeddings::copy(parents.row(hit->row), copied, row);
       if (step.forward()) row[copied] = hit->vertex;

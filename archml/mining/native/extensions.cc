@@ -40,8 +40,7 @@ void Extensions::add(const Step& step) {
   if (size_ == pool_.size()) pool_.emplace_back();
   slot(step) = size_;
   Extension& added = pool_[size_++];
-  added.step = step, added.last_graph = UINT32_MAX, added.weight = 0;
-  added.hits.clear();
+  added.step = step, added.last_graph = UINT32_MAX, added.weight = added.count = 0;
 }
 
 void Extensions::reject(const Step& step) { slot(step) = kRejected; }

@@ -13,10 +13,24 @@ struct Extension {
     uint32_t row;
     Vertex vertex;
   };
+
+  std::span<const Hit> hits() const { return {room.data(), count}; }
+  Hit* room_for_two() {
+    if (count + 2 > room.size()) [[unlikely]]
+      room.resize(count + count / 2 + 16);
+    return &room[count];
+  }
+  // Of what was put there. It does not branch on their number, which no processor could predict.
+  void take(int hits, uint32_t graph, uint32_t graph_weight) {
+    const uint32_t change = (last_graph ^ graph) & -uint32_t(hits > 0);
+    count += hits, weight += graph_weight & -uint32_t(change != 0), last_graph ^= change;
+  }
+
   Step step;
   uint32_t last_graph;
   int64_t weight;
-  std::vector<Hit> hits;
+  size_t count;
+  std::vector<Hit> room;
 };
 
 // The rules of a minimal code that one step from the rightmost path can break.

@@ -7,74 +7,138 @@ namespace {
 
 // With more choices than this, a new node is loose.
 constexpr size_t kWidestFixedRun = 4;
+constexpr uint32_t kRowsPerBlock = 128;
+
+// Looks for a vertex among a row's, four at a time.
+class RowSearch {
+ public:
+  explicit RowSearch(int nodes)
+      : last_((nodes - 1) & ~3), inside_(Four{0, 1, 2, 3} < nodes - last_) {}
+
+  bool holds(const Vertex* vertices, Vertex vertex) const {
+    const auto equal = [&](int first) {
+      Four four;
+      std::memcpy(&four, vertices + first, sizeof four);
+      return four == int32_t(vertex);
+    };
+    Four found = equal(last_) & inside_;
+    for (int first = 0; first < last_; first += 4) found |= equal(first);
+    const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(found);
+    return low | high;
+  }
+
+ private:
+  using Four = int32_t __attribute__((vector_size(16)));
+
+  const int last_;
+  const Four inside_;
+};
 
 }  // namespace
 
 void Scanner::scan(const Pattern& pattern, Embeddings& rows, const Wanted& wanted,
                    Extensions& extensions) {
-  pattern_ = &pattern, wanted_ = &wanted, extensions_ = &extensions;
+  pattern_ = &pattern, rows_ = &rows, wanted_ = &wanted, extensions_ = &extensions;
   pattern.rightmost_path(path_);
   growing_.clear(), knows_backward_lanes_ = false;
   for (int node : path_) {
     if (wanted.forward[node]) growing_.push_back(node);
   }
   if (growing_.empty() && !wanted.backward) return;
-  for (row_ = 0; row_ < rows.size(); ++row_) {
-    if (row_ + kRowsAhead < rows.size()) {
-      for (int node : growing_) {
-        shard_.prefetch(plain(rows.row(row_ + kRowsAhead)[1 + node]));
-        shard_.prefetch_runs(plain(rows.row(row_ + kRowsAhead / 2)[1 + node]));
-      }
+  for (uint32_t first = 0, end; first < rows.size(); first = end) {
+    const size_t limit = std::min<size_t>(rows.size(), first + kRowsPerBlock);
+    for (end = first; end < limit && !is_loose(rows.row(end)[0]);) ++end;
+    if (end > first) scan_fixed_rows(first, end);
+    if (end == limit) continue;
+    if (end + 2 < rows.size()) {
+      for (int node : path_) shard_.prefetch_runs(plain(rows.row(end + 2)[1 + node]));
     }
-    uint32_t* row = rows.row(row_);
-    graph_ = plain(row[0]), vertices_ = row + 1;
-    if (is_loose(row[0])) [[unlikely]] {
-      scan_loose_row();
-      if (std::none_of(vertices_, vertices_ + pattern.size(), is_loose)) row[0] = graph_;
-    } else {
-      scan_fixed_row();
-    }
+    with_holders(end++, [&] { scan_loose_row(); });
+    if (std::none_of(vertices_, vertices_ + pattern.size(), is_loose)) vertices_[-1] = graph_;
   }
+}
+
+template <typename Scan>
+void Scanner::with_holders(uint32_t row, const Scan& scan) {
+  row_ = row, graph_ = rows_->graph(row), vertices_ = rows_->row(row) + 1;
+  const int size = pattern_->size();
+  for (int node = 0; node < size; ++node) holders_.set(node, vertices_[node]);
+  scan();
+  for (int node = 0; node < size; ++node) holders_.clear(vertices_[node]);
 }
 
 inline void Scanner::hit(Extension& extension, Vertex vertex) {
-  extension.hits.push_back({row_, vertex});
-  extension.weight += shard_.graphs()[graph_].weight & -uint32_t(extension.last_graph != graph_);
-  extension.last_graph = graph_;
+  *extension.room_for_two() = {row_, vertex};
+  extension.take(1, graph_, shard_.graphs()[graph_].weight);
 }
 
-inline void Scanner::scan_fixed_row() {
-  const Pattern& pattern = *pattern_;
-  const auto lanes = [&](int node) {
-    return shard_.signature(vertices_[node]).surplus(pattern[node].signature) &
-           wanted_->forward[node];
-  };
-  Lanes any = 0;
-  for (int node : growing_) any |= lanes(node);
-  const bool goes_back = wanted_->backward && may_close_cycle(shard_, path_, vertices_);
-  if (!(any | goes_back)) return;
-  const int size = pattern.size();
-  for (int node = 0; node < size; ++node) holders_.set(node, plain(vertices_[node]));
+// Lane by lane, so that hardly a branch depends on the graphs, and their cache misses overlap.
+void Scanner::scan_fixed_rows(uint32_t first, uint32_t end) {
+  const Embeddings& rows = *rows_;
+  std::array<Lanes, kRowsPerBlock> spare;
+  std::array<uint32_t, kRowsPerBlock> chosen;
   for (int node : growing_) {
-    if (const Lanes spare = lanes(node)) scan_forward(node, spare);
+    const Signature needed = (*pattern_)[node].signature;
+    Lanes any = 0;
+    for (uint32_t row = first; row < end; ++row) {
+      const Vertex vertex = rows.row(row)[1 + node];
+      any |= spare[row - first] = shard_.signature(vertex).surplus(needed);
+    }
+    for (any &= wanted_->forward[node]; any; any &= any - 1) {
+      const Lanes lane = any & -any;
+      size_t count = 0;
+      for (uint32_t row = first; row < end; ++row) {
+        chosen[count] = row;
+        count += bool(spare[row - first] & lane);
+      }
+      scan_lane(node, lane, std::span(chosen).first(count));
+    }
   }
-  if (goes_back) scan_backward();
-  for (int node = 0; node < size; ++node) holders_.clear(vertices_[node]);
+  for (uint32_t row = first; wanted_->backward && row < end; ++row) {
+    if (may_close_cycle(shard_, path_, rows.row(row) + 1)) {
+      with_holders(row, [&] { scan_backward(); });
+    }
+  }
+}
+
+void Scanner::scan_lane(int node, Lanes lane, std::span<const uint32_t> chosen) {
+  const Embeddings& rows = *rows_;
+  const int size = pattern_->size();
+  std::array<const Shard::Run*, kRowsPerBlock> runs;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    __builtin_prefetch(runs[i] = shard_.only_run(rows.row(chosen[i])[1 + node], lane));
+  }
+  const RowSearch search(size);
+  Extension* extension = nullptr;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    if (!runs[i] || runs[i]->size > 2) [[unlikely]] {
+      with_holders(chosen[i], [&] { scan_forward(node, lane); });
+      extension = nullptr;  // A new one may have moved it.
+      continue;
+    }
+    if (!extension || extension->step.kind != runs[i]->kind) {
+      if (!(extension = extensions_->find({node, size, runs[i]->kind}))) continue;
+    }
+    const uint32_t* row = rows.row(chosen[i]);
+    const auto [one, other] = runs[i]->near;
+    const bool takes_one = !search.holds(row + 1, one);
+    const bool repeats = (one == other) | (runs[i]->has_twins & takes_one);
+    const bool takes_other = !search.holds(row + 1, other) & !repeats;
+    Extension::Hit* room = extension->room_for_two();
+    room[0] = {chosen[i], one}, room[takes_one] = {chosen[i], other};
+    extension->take(takes_one + takes_other, row[0], shard_.graphs()[row[0]].weight);
+  }
 }
 
 inline void Scanner::scan_forward(int node, Lanes lanes) {
   shard_.each_run(vertices_[node], lanes, [&](const Shard::Run& run) {
     Extension* extension = extensions_->find({node, pattern_->size(), run.kind});
-    if (!extension) return;
-    if (run.has_twins || run.size > kWidestFixedRun) return scan_crowded_run(*extension, run);
-    for (Vertex vertex : shard_.neighbours(run)) {
-      if (!holders_.is_fixed(vertex)) hit(*extension, vertex);
-    }
+    if (extension) scan_run(*extension, run);
   });
 }
 
 // Of twins, one is enough. Among many choices, the new node is loose.
-void Scanner::scan_crowded_run(Extension& extension, const Shard::Run& run) {
+void Scanner::scan_run(Extension& extension, const Shard::Run& run) {
   const auto vertices = shard_.neighbours(run);
   std::array<Vertex, kWidestFixedRun> choices;
   size_t count = 0;
@@ -113,7 +177,6 @@ void Scanner::scan_backward() {
 
 void Scanner::scan_loose_row() {
   const Pattern& pattern = *pattern_;
-  for (int node = 0; node < pattern.size(); ++node) holders_.set(node, vertices_[node]);
   effort_.spend_on(
       graph_, domains_.find(pattern, wanted_->backward ? path_ : growing_, vertices_, holders_));
   for (int node : growing_) {
@@ -131,7 +194,6 @@ void Scanner::scan_loose_row() {
       if (is_loose(vertices_[path_.back()] | vertices_[to])) scan_loose_backward(to);
     }
   }
-  for (int node = 0; node < pattern.size(); ++node) holders_.clear(vertices_[node]);
 }
 
 void Scanner::scan_loose_forward(int node) {

@@ -19,22 +19,26 @@ class Scanner {
   void scan(const Pattern& pattern, Embeddings& rows, const Wanted& wanted, Extensions& extensions);
 
  private:
-  void scan_fixed_row();
+  void scan_fixed_rows(uint32_t first, uint32_t end);
+  void scan_lane(int node, Lanes lane, std::span<const uint32_t> rows);
+  template <typename Scan>
+  void with_holders(uint32_t row, const Scan& scan);
   void scan_loose_row();
   void scan_forward(int node, Lanes lanes);
-  void scan_crowded_run(Extension& extension, const Shard::Run& run);
+  void scan_run(Extension& extension, const Shard::Run& run);
   void scan_backward();
   void scan_loose_forward(int node);
   void scan_loose_backward(int to);
   void find_backward_lanes();
   void hit(Extension& extension, Vertex vertex);
   bool has_hit(const Extension& extension) const {
-    return !extension.hits.empty() && extension.hits.back().row == row_;
+    return extension.count > 0 && extension.hits().back().row == row_;
   }
 
   const Shard& shard_;
   Effort& effort_;
   const Pattern* pattern_ = nullptr;
+  Embeddings* rows_ = nullptr;
   const Wanted* wanted_ = nullptr;
   Extensions* extensions_ = nullptr;
   std::vector<int> path_, growing_;  // the rightmost path, and its nodes that have wanted lanes

@@ -120,12 +120,16 @@ void Shard::merge_identical(const GraphColumns& columns) {
 std::vector<Kind> Shard::number_kinds(const GraphColumns& columns, bool directed) {
   std::unordered_map<KindKey, Kind, KeyHash> numbers;
   std::vector<Kinds::Tally> tallies;
+  std::array<Kind, 1024> recent = {};  // by hash; quicker than the map
   const auto number = [&](const KindKey& key) {
+    Kind& guess = recent[KeyHash()(key) % recent.size()];
+    if (guess < tallies.size() && tallies[guess].key == key) return guess;
     const auto [entry, is_new] = numbers.try_emplace(key, tallies.size());
     if (is_new) tallies.push_back({key, 0});
-    return entry->second;
+    return guess = entry->second;
   };
   std::vector<Kind> edge_kinds;
+  edge_kinds.reserve(columns.sources.size());
   for (const Graph& graph : graphs_) {
     const RowView row(columns, graph.row);
     for (size_t i = 0; i < row.sources.size(); ++i) {
@@ -194,8 +198,8 @@ void Shard::append(Adjacency& adjacency, Vertex first) {
       const bool has_twins =
           run.size() > 1 && std::ranges::any_of(run, [&](Vertex v) { return twins_[v].left > 1; });
       const uint32_t size = run.size();
-      runs_.push_back({kind, size, has_twins, size == 1 ? run[0] : start});
-      if (size == 1) targets_.pop_back();
+      runs_.push_back({kind, size, has_twins, {size <= 2 ? run[0] : start, run.back()}});
+      if (size <= 2) targets_.resize(start);
       head.shares_lanes |= bool(head.lanes & kinds_.bit(kind));
       head.lanes |= kinds_.bit(kind);
       uint8_t& count = counts[kinds_.lane(kind)];

@@ -26,7 +26,7 @@ class Shard {
   struct Run {
     Kind kind;
     uint32_t size : 31, has_twins : 1;
-    uint32_t first;  // where its vertices start; or the vertex itself, if there is only one
+    std::array<Vertex, 2> near;  // its vertices; or, if there are more, where they start
   };
   struct Graph {
     Vertex first, end;
@@ -43,6 +43,7 @@ class Shard {
   size_t largest_graph() const { return largest_graph_; }
 
   void prefetch(Vertex vertex) const { __builtin_prefetch(&heads_[vertex]); }
+
   void prefetch_runs(Vertex vertex) const {
     __builtin_prefetch(runs_.data() + heads_[vertex].first_run);
   }
@@ -75,8 +76,14 @@ class Shard {
       visit(runs_[head.first_run + count_lanes(head.lanes & (lanes - 1) & ~lanes)]);
     }
   }
+  // For a lane in which the vertex has edges. Null if it may have several runs there.
+  const Run* only_run(Vertex vertex, Lanes lane) const {
+    const Head& head = heads_[vertex];
+    if (head.shares_lanes) return nullptr;
+    return &runs_[head.first_run + count_lanes(head.lanes & (lane - 1))];
+  }
   std::span<const Vertex> neighbours(const Run& run) const {
-    return {run.size == 1 ? &run.first : targets_.data() + run.first, run.size};
+    return {run.size <= run.near.size() ? run.near.data() : &targets_[run.near[0]], run.size};
   }
   std::span<const Vertex> neighbours(Vertex vertex, Kind kind) const {
     std::span<const Vertex> found;

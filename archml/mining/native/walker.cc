@@ -63,7 +63,7 @@ int64_t Walker::descend_if_frequent(Extension& extension, int64_t needed) {
 int64_t Walker::extend(const Extension& extension, int64_t needed) {
   const Embeddings& parents = levels_[pattern_.edges() - 1].rows;
   row_bytes_ -= rows().bytes();
-  rows().reset(pattern_.size(), extension.hits.size());
+  rows().reset(pattern_.size(), extension.count);
   row_bytes_ += rows().bytes();
   if (row_bytes_ > kMostRowBytes)
     throw GraphTooHard(shard_.graphs()[graph_with_most_rows(parents)]);
@@ -106,7 +106,7 @@ bool Walker::follow(const Tree& tree, const Visitor& visit, int32_t index, int64
   scanner_.scan(pattern_, level.rows, wanted, level.extensions);
   for (size_t i = 0; i < level.children.size(); ++i) {
     const Extension& extension = level.extensions.all()[i];
-    if (extension.hits.empty()) continue;
+    if (extension.count == 0) continue;
     pattern_.push(extension.step);
     const int64_t found = extend(extension, 1);
     const bool goes_on = found == 0 || follow(tree, visit, level.children[i], found);
