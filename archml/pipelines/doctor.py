@@ -35,6 +35,7 @@ def examine() -> list[Check]:
         ),
         _extension("cfg", "extract, select, predict"),
         _extension("mining", "mine, train, select, predict"),
+        _extension("selection", "train, select, predict"),
         _extension("simulator", "simulate, explore"),
     ]
 

@@ -60,18 +60,18 @@ class Functions:
 
 
 class Voting:
-    def __init__(self, functions: Functions, seed: int) -> None:
-        self.functions, self._training, self._seed = functions, functions.training_set(), seed
+    def __init__(self, functions: Functions) -> None:
+        self.functions, self._training = functions, functions.training_set()
 
     def preferences(self, seconds: np.ndarray, is_held_out: np.ndarray) -> np.ndarray:
-        classifier = fit_classifier(self._training, seconds, ~is_held_out, self._seed)
+        classifier = fit_classifier(self._training, seconds, ~is_held_out)
         rows, votes = is_held_out[self._training.programs], np.zeros(seconds.shape)
         machines = classifier.predict(self._training.features[rows])
         np.add.at(votes, (self._training.programs[rows], machines), 1)
         return votes[is_held_out]
 
     def fit(self, seconds: np.ndarray, is_fitted: np.ndarray, about: Description) -> Model:
-        classifier = fit_classifier(self._training, seconds, is_fitted, self._seed)
+        classifier = fit_classifier(self._training, seconds, is_fitted)
         patterns = self.functions.patterns.subset(classifier.patterns)
         return VotingModel(about, patterns, classifier.tree)
 

@@ -29,9 +29,7 @@ class Classifier:
         return self.tree.predict(_with_patterns(features, self.patterns))
 
 
-def fit_classifier(
-    training: TrainingSet, seconds: np.ndarray, is_fitted: np.ndarray, seed: int
-) -> Classifier:
+def fit_classifier(training: TrainingSet, seconds: np.ndarray, is_fitted: np.ndarray) -> Classifier:
     """`seconds` has a row per program, and `is_fitted` picks the programs to learn from."""
     rows = is_fitted[training.programs]
     mined = training.features[rows & training.is_mined]
@@ -40,7 +38,7 @@ def fit_classifier(
 
     times = seconds[training.programs[rows]]
     features = _with_patterns(training.features[rows], patterns)
-    return Classifier(patterns, fit_tree(features, times.argmin(axis=1), row_weights(times), seed))
+    return Classifier(patterns, fit_tree(features, times.argmin(axis=1), row_weights(times)))
 
 
 def row_weights(times: np.ndarray) -> np.ndarray:

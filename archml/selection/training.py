@@ -124,7 +124,7 @@ def train(
     patterns, mining = _mine_within_limit(functions, recipe.mining, lowest_count)
     with spark_step(spark, "Finding the patterns in each function"):
         found = distributed.collect(functions, patterns, runtimes.programs, mining)
-    learner: Learner = Voting(found, seed) if is_paper else Weighing(found, families, reads_code)
+    learner: Learner = Voting(found) if is_paper else Weighing(found, families, reads_code)
 
     preferences, scores = np.zeros((0, *seconds.shape)), evaluation.Scores()
     if trials:

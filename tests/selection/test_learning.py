@@ -31,12 +31,12 @@ def test_nothing_of_a_held_out_program_reaches_the_classifier():
         sparse.csr_array(features), programs, np.ones(200, bool), MiningSettings(Fraction(3, 10))
     )
     seconds, is_fitted = generator.uniform(1, 2, (10, 2)), np.arange(10) < 5
-    before = fit_classifier(training, seconds, is_fitted, seed=0)
+    before = fit_classifier(training, seconds, is_fitted)
 
     features[programs >= 5] = 1
     seconds[5:] = [9, 1]
     changed = replace(training, features=sparse.csr_array(features))
-    after = fit_classifier(changed, seconds, is_fitted, seed=0)
+    after = fit_classifier(changed, seconds, is_fitted)
 
     frequent = np.flatnonzero(features[programs < 5, :40].sum(axis=0) >= 30)
     assert 0 < len(frequent) < 40
