@@ -18,7 +18,7 @@ from archml.mining.search import Frequent, OnProgress, Overflow, Query
 from archml.mining.shard import Growth, Shard
 
 # The first round has one task, since one pattern is open. Most searches end in it.
-FIRST_ROUND_SECONDS = 1.5
+FIRST_ROUND_SECONDS = 1.0
 ROUND_SECONDS = 10.0
 
 

@@ -79,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=os.environ.get("ARCHML_REFERENCE_DATA"))
-    parser.add_argument("--max-edges", type=int, default=12, help="sets the length of `cores`")
+    parser.add_argument("--max-edges", type=int, default=13, help="sets the length of `cores`")
     parser.add_argument("--save", type=Path, help="a file for the patterns of `low`")
     given = parser.parse_args()
     with session("local[2]") as spark:
