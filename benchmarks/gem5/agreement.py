@@ -56,9 +56,10 @@ def o3_gains(table: pd.DataFrame) -> pd.DataFrame:
 
 def draw(plain: pd.DataFrame, path: Path) -> None:
     programs = plain.groupby("program")
-    lines = programs.ngroups // 4
-    figure = Figure(figsize=(10, 2.6 * lines), layout="constrained")
-    for axes, (name, rows) in zip(figure.subplots(lines, 4).flat, programs, strict=True):
+    lines = -(-programs.ngroups // 5)
+    figure = Figure(figsize=(11, 2.4 * lines), layout="constrained")
+    for place, (name, rows) in enumerate(programs, 1):
+        axes = figure.add_subplot(lines, 5, place)
         ours, theirs = (it.max() / it for it in (rows.cycles, rows.gem5_cycles))
         axes.axline((1, 1), slope=1, color="#8a94a3", linewidth=0.8)
         axes.plot(theirs, ours, "o", color="#2b6cb0", markersize=4)

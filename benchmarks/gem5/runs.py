@@ -26,21 +26,23 @@ from archml.measure.work import Built, Files, Limits, Workload
 from archml.simulator import load_machine, simulate
 from benchmarks.simulator_workloads import DEBIAN, workload
 
-_CALIBRATION = """avl_tree big_integer fft garbage_collector hash_join json_parser lu_solve lz77
-    nbody quicksort stack_machine word_trie"""
-# Each program's size. The held-out ones were drawn at random from the other embedded programs that
-# can run for about 10 million instructions. Calibration runs are as short as they come.
+_CALIBRATION = """avl_tree big_integer edit_distance fft garbage_collector hash_join huffman
+    json_parser lu_solve lz77 nbody quicksort stack_machine word_trie"""
+# Each program's size. The held-out ones are all the other embedded programs that can run for 7 to
+# 13 million instructions. Calibration runs are as short as they come.
 HALVES = {
     "calibration": dict.fromkeys([*DEBIAN, *_CALIBRATION.split()], 1),
     "held-out": {
         "conjugate_gradient": 1,
-        "edit_distance": 1,
-        "huffman": 2,
+        "crc32": 2,
+        "n_queens": 4,
         "list_sort": 9,
         "prime_sieve": 2,
         "shortest_paths": 12,
         "string_search": 2,
         "suffix_array": 4,
+        "skip_list": 6,
+        "spanning_tree": 2,
     },
 }
 MACHINE_COUNT = 20
