@@ -112,6 +112,19 @@ def test_a_fetch_group_ends_with_its_line(cycles):
     assert cycles(body, issue_width=6) == on_paper(4)
 
 
+def test_an_instruction_across_two_lines_is_fetched_with_the_second(cycles):
+    # The jump starts two bytes before the line's end, so it cannot share the group of the 31 before.
+    body = f"{repeat(31, 'c.mv a1, a2')}; .option norvc; j 1f; nop; 1:"
+    assert cycles(body) == on_paper(8 + 1 + 1)
+
+
+def test_a_jump_to_an_instruction_across_two_lines_costs_a_cycle(cycles):
+    def past(halves):
+        return f"c.j 1f; {repeat(halves, 'c.nop')}; .option norvc; 1: add a1, a2, a3"
+
+    assert (cycles(past(31)), cycles(past(30))) == on_paper((2, 3))
+
+
 def test_a_place_in_the_window_is_reused_five_cycles_after_its_commit(cycles):
     # An add issues a cycle after its dispatch, and commits a cycle later.
     assert cycles(repeat(46, "add a1, a2, a3"), window_size=8) == on_paper(48 / 8 * (1 + 1 + 5))

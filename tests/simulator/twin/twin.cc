@@ -7,6 +7,7 @@
 #include <deque>
 #include <fstream>
 #include <iostream>
+#include <utility>
 
 #include "hierarchy.h"
 
@@ -128,10 +129,12 @@ class Twin {
       if (unresolved_->instruction.kind != kSystem) FetchWrongPath();
       if (unresolved_->Result() > now_) return;
       fetch_resumes_ = now_ + kRefillCycles + wrong_path_ / kUndoWidth;
-      unresolved_ = nullptr, wrong_path_ = 0;
+      unresolved_ = nullptr, wrong_path_ = 0, redirected_ = true;
     }
     for (uint32_t slot = 0; trace_ && !unresolved_ && fetch_resumes_ <= now_; ++slot) {
-      if (const uint32_t line = next_.instruction.pc / kLineSize; line != fetched_line_) {
+      const uint32_t line = (next_.instruction.pc + next_.instruction.bytes - 1) / kLineSize;
+      if (std::exchange(redirected_, false) && line != next_.instruction.pc / kLineSize) return;
+      if (line != fetched_line_) {
         if (slot > 0) return;
         code_miss_ = hierarchy_.LookUpCode(fetched_line_ = line);
         hierarchy_.Start(code_miss_, now_);
@@ -188,6 +191,7 @@ class Twin {
       if (opcode == kReturn || opcode == kJalr || opcode == kIndirectCall) right = known;
       if (opcode == kCall || opcode == kIndirectCall) predictor_.Call(after);
       fetch_resumes_ = now_ + 1 + (known ? 0 : kDecodeRedirectCycles);
+      redirected_ = true;
     }
     if (!right) unresolved_ = entry, FetchWrongPath();
     mispredictions_ += !right;
@@ -201,6 +205,7 @@ class Twin {
   Cycle now_ = 0, fetch_resumes_ = 0;
   uint64_t mispredictions_ = 0;
   uint32_t fetched_line_ = 0, wrong_path_ = 0, stores_ = 0;
+  bool redirected_ = false;
   std::shared_ptr<Miss> code_miss_;
   Entry unresolved_, writers_[kRegisterCount];
   std::deque<Entry> window_, store_buffer_;

@@ -42,20 +42,21 @@ Instruction CodeCache::Fetch(uint64_t pc) const {
 Block* CodeCache::FindOrDecode(uint64_t pc) {
   if (const auto found = by_pc_.find(pc); found != by_pc_.end()) return found->second;
   if (full()) return nullptr;
+  Instruction next = Fetch(pc);
+  const auto last_line = [&] { return uint32_t(pc + next.bytes - 1) / kLineSize; };
   Block& block =
       blocks_.emplace_back(Block{.pc = pc,
                                  .instructions = instructions_.data() + instructions_.size(),
-                                 .line = uint32_t(pc) / kLineSize,
-                                 .function = executable_.FunctionAt(pc)});
+                                 .line = last_line(),
+                                 .function = executable_.FunctionAt(pc),
+                                 .straddles = last_line() != uint32_t(pc) / kLineSize});
   by_pc_[pc] = &block;
-  do {
-    Instruction& instruction = instructions_.emplace_back(Fetch(pc));
-    instruction.pc = pc;
-    pc += instruction.bytes;
+  for (; last_line() == block.line; next = Fetch(pc += next.bytes)) {
+    instructions_.emplace_back(next).pc = pc;
     ++block.length;
-    ++block.kinds[instruction.kind];
-    if (EndsBlock(instruction.opcode)) return &block;
-  } while (pc / kLineSize == block.line);
+    ++block.kinds[next.kind];
+    if (EndsBlock(next.opcode)) return &block;
+  }
   instructions_.push_back({.opcode = Opcode::kFallThrough, .bytes = 0, .pc = uint32_t(pc)});
   return &block;
 }

@@ -12,7 +12,7 @@
 
 namespace archml {
 
-// Instructions up to the first jump or the end of the cache line, so a block is fetched in one
+// Instructions that end in one cache line, up to the first jump, so a block is fetched in one
 // access. If no jump ends it, an uncounted kFallThrough follows.
 struct Block {
   uint64_t pc;
@@ -22,6 +22,7 @@ struct Block {
   uint64_t executions = 0;
   uint32_t line = 0, length = 0, function = 0;
   std::array<uint8_t, kKindCount> kinds{};
+  bool straddles = false;  // The first instruction starts in the line before.
 };
 
 class CodeCache {

@@ -36,6 +36,8 @@ void Core::Time(const Trace& trace, uint64_t weight, uint64_t* function_cycles) 
     const Block& block = *visit.block;
     const bool new_line = std::exchange(fetched_line_, block.line) != block.line;
     dispatch = Later(dispatch, passed[-1].dispatch & -Cycle{new_line});
+    // A jump to an instruction that straddles two lines must fetch the first of them too.
+    dispatch += std::exchange(redirected_, visit.exit != kStraightOn) & block.straddles;
     if (visit.traffic) [[unlikely]] {
       dispatch = memory_.Fetch(block.line, visit.traffic, dispatch);
     }

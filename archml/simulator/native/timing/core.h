@@ -38,6 +38,7 @@ class Core {
   const Machine machine_;
   Cycle next_dispatch_ = 0, last_issue_ = 0, last_commit_ = 0;
   uint32_t fetched_line_ = 0;
+  bool redirected_ = false;
   std::array<Cycle, kRegisterCount> register_ready_{};
   std::vector<Passed> passed_;  // A window from before the trace, then room for the trace.
   IssueSlots slots_;
