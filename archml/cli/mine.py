@@ -27,7 +27,7 @@ def mine(
         bool, typer.Option("--closed", help="Drop patterns that a larger one equals in support.")
     ] = False,
     max_patterns: Annotated[
-        int, typer.Option(metavar="N", help="Stop if more patterns than this are frequent.")
+        int, typer.Option(metavar="N", help="Stop after visiting this many frequent patterns.")
     ] = DEFAULT_MAX_PATTERNS,
     partitions: Annotated[
         int | None,

@@ -36,6 +36,7 @@ def explore(
     check_writable(folder, MODEL)
     study = open_study(path, gem5)
     tracking.connect()
+    started = time.monotonic()
     study = _with_reference(study, path)
     with measuring(study.bench, master) as measure_all:
 
@@ -71,6 +72,7 @@ def explore(
         space=study.space,
         seed=seed,
         name="explore",
+        started=started,
         title=study.name,
         subject=_subject(study),
         parameters={

@@ -76,6 +76,7 @@ def fit_and_report(
     subject: Mapping[str, str] | None = None,
     parameters: Mapping[str, Any] | None = None,
     within: Run | None = None,
+    started: float | None = None,
 ) -> dict[str, Any]:
     """Returns the first response's figures, and every response's under `responses`.
 
@@ -95,7 +96,8 @@ def fit_and_report(
         warn(tied[0])
     sizes = {"training_points": len(train), "test_points": 0 if test is None else len(test)}
     given = {**(parameters or {}), "model": kind, "response": responses[0], "seed": seed}
-    with nullcontext(within) if within else track(f"{name} {title}".strip(), {}, out) as run:
+    run_name = f"{name} {title}".strip()
+    with nullcontext(within) if within else track(run_name, {}, out, started) as run:
         run.log_parameters(given)
         analyses = {}
         for response in responses:
@@ -171,7 +173,7 @@ def _doubts(summaries: Mapping[str, Any], tested: bool) -> list[str]:
         if error > summary["baseline_error_percent"] / 2 and error >= _NO_ERROR_PERCENT:
             doubts.append(
                 f"The model of {response} removes less than half of the mean's error. The response "
-                "is noisy, or needs more points or other parameters. Treat its effects with care."
+                "needs more points or other parameters, or is noisy. Treat its effects with care."
             )
         if summary["coverage"] < _LEAST_COVERAGE:
             doubts.append(

@@ -1,5 +1,6 @@
 """`archml mine`: graphs to stored patterns."""
 
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -41,13 +42,16 @@ def mine(
     check_graphs(graphs)
     storage.check_writable(out, PATTERNS)
     tracking.connect()
+    started = time.monotonic()
     with session(master) as spark:
         loaded = load_graphs(spark, graphs)
         with step("Mining") as update:
             mined = mining.mine(
                 loaded,
                 settings,
-                on_progress=lambda found, edges: update(f"{found:,} patterns, up to {edges} edges"),
+                on_progress=lambda found, edges: update(
+                    f"{found:,} patterns visited, up to {edges} edges"
+                ),
                 partitions=partitions,
             )
     figures: dict[str, Any] = {
@@ -69,7 +73,7 @@ def mine(
         _write(mined.patterns, file)
         output.facts.update(parameters | figures)
     with tracking.track(
-        "mine", parameters | {"graphs": graphs, "partitions": partitions}, out
+        "mine", parameters | {"graphs": graphs, "partitions": partitions}, out, started
     ) as run:
         run.log_metrics(figures)
         run.log_file(file)

@@ -3,6 +3,7 @@
 import argparse
 import random
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -21,25 +22,18 @@ class Graph:
             for own, arcs in zip(self.labels, self.arcs, strict=True)
         ]
         self.all_kinds = Counter(kind for kinds in self.kinds for kind in kinds.elements())
-
-    def search_order(self) -> list[int]:
-        """Connected, and the nodes with the most edges first."""
-        order: list[int] = []
-        reachable = set(range(len(self.labels)))
-        while reachable:
-            order.append(max(reachable, key=lambda node: len(self.arcs[node])))
-            reachable = {arc[2] for node in order for arc in self.arcs[node]} - set(order)
-        return order
+        self.leaves = [node for node, arcs in enumerate(self.arcs) if node and len(arcs) == 1]
+        # A pattern's nodes come in a connected order.
+        self.inner = [
+            node for node in range(len(self.labels)) if not node or len(self.arcs[node]) != 1
+        ]
 
 
 def covers(offered: Counter, needed: Counter) -> bool:
     return all(offered.get(kind, 0) >= count for kind, count in needed.items())
 
 
-def embeds(pattern: Graph, order: list[int], graph: Graph, images: dict[int, int]) -> bool:
-    if len(images) == len(order):
-        return True
-    node = order[len(images)]
+def places(pattern: Graph, node: int, graph: Graph, images: dict[int, int]) -> Iterator[int]:
     anchor = next((arc[2] for arc in pattern.arcs[node] if arc[2] in images), None)
     near = (
         range(len(graph.labels)) if anchor is None else {a[2] for a in graph.arcs[images[anchor]]}
@@ -49,10 +43,36 @@ def embeds(pattern: Graph, order: list[int], graph: Graph, images: dict[int, int
             continue
         wider = images | {node: vertex}
         arcs = {(way, label, wider[to]) for way, label, to in pattern.arcs[node] if to in wider}
-        fits = arcs <= graph.arcs[vertex] and covers(graph.kinds[vertex], pattern.kinds[node])
-        if fits and embeds(pattern, order, graph, wider):
-            return True
-    return False
+        if arcs <= graph.arcs[vertex] and covers(graph.kinds[vertex], pattern.kinds[node]):
+            yield vertex
+
+
+def leaves_fit(pattern: Graph, graph: Graph, images: dict[int, int]) -> bool:
+    """Those of the placed nodes, by bipartite matching. A star has too many orders to try."""
+    leaves = [it for it in pattern.leaves if any(arc[2] in images for arc in pattern.arcs[it])]
+    choices = {leaf: list(places(pattern, leaf, graph, images)) for leaf in leaves}
+    owners: dict[int, int] = {}
+
+    def seat(leaf: int, seen: set[int]) -> bool:
+        for vertex in choices[leaf]:
+            if vertex not in seen:
+                seen.add(vertex)
+                if vertex not in owners or seat(owners[vertex], seen):
+                    owners[vertex] = leaf
+                    return True
+        return False
+
+    return all(seat(leaf, set()) for leaf in leaves)
+
+
+def embeds(pattern: Graph, graph: Graph, images: dict[int, int]) -> bool:
+    if not leaves_fit(pattern, graph, images):
+        return False
+    if len(images) == len(pattern.inner):
+        return True
+    node = pattern.inner[len(images)]
+    found = places(pattern, node, graph, images)
+    return any(embeds(pattern, graph, images | {node: vertex}) for vertex in found)
 
 
 def main() -> None:
@@ -65,9 +85,8 @@ def main() -> None:
     table = pq.read_table(given.patterns)
     for row in table.take(random.Random(0).sample(range(len(table)), given.sample)).to_pylist():
         pattern = Graph(row)
-        order = pattern.search_order()
         candidates = (graph for graph in graphs if covers(graph.all_kinds, pattern.all_kinds))
-        support = sum(embeds(pattern, order, graph, {}) for graph in candidates)
+        support = sum(embeds(pattern, graph, {}) for graph in candidates)
         print(f"{len(row['sources'])} edges: mined {row['support']}, counted {support}", flush=True)
         assert support == row["support"], row
     print(f"All {given.sample} supports agree.")

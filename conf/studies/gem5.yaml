@@ -1,5 +1,6 @@
 # 30 points of the paper's machine parameters, a flag and two of gem5's own. See docs/gem5.md.
 #   archml explore conf/studies/gem5.yaml --gem5 PATH/TO/build/RISCV/gem5.opt
+# So few points show only the largest effects, and the model warns of that. Raise the budget for more.
 sources: ../../archml/examples/programs/list_sort.c
 arguments: 1  # A million instructions: seconds on gem5.
 

@@ -82,6 +82,7 @@ def test_the_command_mines_the_small_graphs_and_logs_the_run(spark, archml_cli, 
     }
     run = mlflow.get_run(result["run_id"])
     assert run.data.metrics["patterns"] == 2
+    assert run.data.metrics["seconds"] > result["mining_seconds"]
     assert run.data.params["min_support"] == "0.5"
 
 

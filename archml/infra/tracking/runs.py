@@ -94,12 +94,15 @@ _open: list[Run] = []
 
 
 @contextmanager
-def track(name: str, parameters: Mapping[str, Any], out: object = None) -> Iterator[Run]:
+def track(
+    name: str, parameters: Mapping[str, Any], out: object = None, started: float | None = None
+) -> Iterator[Run]:
     """Open a run. Inside another `track`, it is a child of that run.
 
-    `name` begins with the command, and the block stores its results in `out`.
+    `name` begins with the command, and the block stores its results in `out`. Work that came
+    before the block counts in `seconds` if `started` has its start, by time.monotonic.
     """
-    experiment, mlflow, started = connect(), library(), time.monotonic()
+    experiment, mlflow, started = connect(), library(), started or time.monotonic()
     is_child = bool(_open)
     run = Run(faults=_open[-1].faults if is_child else [])
     settings = {"run_name": redacted(name), "nested": mlflow.active_run() is not None}

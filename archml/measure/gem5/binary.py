@@ -88,8 +88,11 @@ def _examine(path: Path, machines: Sequence[Machine]) -> dict[str, Any]:
             raise InputError(f"gem5: {path} cannot be run ({error.strerror}). {_REMEDY}") from None
         if answer := read_answer(Path(scratch)):
             return answer
-    said = last_lines(finished.message) or "nothing"
-    raise InputError(f"gem5: {path} ran no configuration script, and said: {said}. {_REMEDY}")
+    said = last_lines(finished.message).rstrip(".") or "nothing"
+    raise InputError(
+        f"gem5: {path} is no working gem5: it ran no configuration script, and said: {said}. "
+        + _REMEDY
+    )
 
 
 def _digest(path: Path) -> str:
