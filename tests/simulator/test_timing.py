@@ -113,7 +113,7 @@ def test_a_fetch_group_ends_with_its_line(cycles):
 
 
 def test_an_instruction_across_two_lines_is_fetched_with_the_second(cycles):
-    # The jump starts two bytes before the line's end, so it cannot share the group of the 31 before.
+    # The jump starts two bytes before the line's end, so it cannot join the last group before.
     body = f"{repeat(31, 'c.mv a1, a2')}; .option norvc; j 1f; nop; 1:"
     assert cycles(body) == on_paper(8 + 1 + 1)
 
