@@ -59,6 +59,6 @@ def _graft(
         rows.append(growth.rows)
         still_open.append(numbers[growth.open])
     supports = np.concatenate([found.supports, *(growth.supports for growth in growths)])
-    closed = np.concatenate([np.asarray(each.closed) for each in (found, *growths)])
+    closed = np.concatenate([np.asarray(found.closed), *(growth.closed for growth in growths)])
     opened = np.concatenate(still_open)
     return Frequent(np.concatenate(rows), supports, closed), opened[np.argsort(-supports[opened])]
