@@ -251,7 +251,7 @@ LONG_CODE = (repeat(12_000, "add a1, a2, a3"), "", 10)
         ("window_size", 16, 128, SPARSE_MISSES),
         ("l1i_size", 8 * KB, 128 * KB, LONG_CODE),
         ("l1d_size", 8 * KB, 128 * KB, ring(64 * KB)),
-        ("l1d_assoc", 1, 4, ring(96 * KB, stride=32 * KB)),
+        ("l1d_assoc", 1, 2, ring(96 * KB, stride=32 * KB)),
         ("l1d_latency", 3, 1, ring(4 * KB)),
         ("l2_size", 256 * KB, 8 * MB, ring(4 * MB)),
         ("l2_assoc", 1, 8, ring(4 * MB, stride=MB)),
