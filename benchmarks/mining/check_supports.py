@@ -22,18 +22,22 @@ class Graph:
             for own, arcs in zip(self.labels, self.arcs, strict=True)
         ]
         self.all_kinds = Counter(kind for kinds in self.kinds for kind in kinds.elements())
+
+
+class Pattern(Graph):
+    """Its nodes come in a connected order."""
+
+    def __init__(self, row: dict) -> None:
+        super().__init__(row)
         self.leaves = [node for node, arcs in enumerate(self.arcs) if node and len(arcs) == 1]
-        # A pattern's nodes come in a connected order.
-        self.inner = [
-            node for node in range(len(self.labels)) if not node or len(self.arcs[node]) != 1
-        ]
+        self.inner = [node for node in range(len(self.labels)) if node not in self.leaves]
 
 
 def covers(offered: Counter, needed: Counter) -> bool:
     return all(offered.get(kind, 0) >= count for kind, count in needed.items())
 
 
-def places(pattern: Graph, node: int, graph: Graph, images: dict[int, int]) -> Iterator[int]:
+def places(pattern: Pattern, node: int, graph: Graph, images: dict[int, int]) -> Iterator[int]:
     anchor = next((arc[2] for arc in pattern.arcs[node] if arc[2] in images), None)
     near = (
         range(len(graph.labels)) if anchor is None else {a[2] for a in graph.arcs[images[anchor]]}
@@ -47,7 +51,7 @@ def places(pattern: Graph, node: int, graph: Graph, images: dict[int, int]) -> I
             yield vertex
 
 
-def leaves_fit(pattern: Graph, graph: Graph, images: dict[int, int]) -> bool:
+def leaves_fit(pattern: Pattern, graph: Graph, images: dict[int, int]) -> bool:
     """Those of the placed nodes, by bipartite matching. A star has too many orders to try."""
     leaves = [it for it in pattern.leaves if any(arc[2] in images for arc in pattern.arcs[it])]
     choices = {leaf: list(places(pattern, leaf, graph, images)) for leaf in leaves}
@@ -65,7 +69,7 @@ def leaves_fit(pattern: Graph, graph: Graph, images: dict[int, int]) -> bool:
     return all(seat(leaf, set()) for leaf in leaves)
 
 
-def embeds(pattern: Graph, graph: Graph, images: dict[int, int]) -> bool:
+def embeds(pattern: Pattern, graph: Graph, images: dict[int, int]) -> bool:
     if not leaves_fit(pattern, graph, images):
         return False
     if len(images) == len(pattern.inner):
@@ -84,7 +88,7 @@ def main() -> None:
     graphs = [Graph(row) for row in load(given.graphs, directed=True).to_pylist()]
     table = pq.read_table(given.patterns)
     for row in table.take(random.Random(0).sample(range(len(table)), given.sample)).to_pylist():
-        pattern = Graph(row)
+        pattern = Pattern(row)
         candidates = (graph for graph in graphs if covers(graph.all_kinds, pattern.all_kinds))
         support = sum(embeds(pattern, graph, {}) for graph in candidates)
         print(f"{len(row['sources'])} edges: mined {row['support']}, counted {support}", flush=True)
