@@ -16,7 +16,7 @@ def extension(native: Path) -> Pybind11Extension:
     return Pybind11Extension(
         f"archml.{native.parent.name}._native",
         sorted(map(str, native.rglob("*.cc"))),
-        depends=sorted(map(str, native.rglob("*.h"))),
+        depends=sorted(map(str, [*native.rglob("*.h"), *Path("archml/native").glob("*.h")])),
         cxx_std=20,
         extra_compile_args=FLAGS,
     )

@@ -1,28 +1,21 @@
 // archml.mining._native. Every call releases the GIL, and the long ones answer Ctrl-C.
-#include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
 #include <chrono>
 
+#include "../../native/arrays.h"
 #include "growth.h"
 #include "lattice.h"
 #include "tally.h"
 
 namespace py = pybind11;
+using namespace archml;
 using namespace archml::mining;
 
 namespace {
 
-template <typename T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
 constexpr py::ssize_t kTreeColumns = sizeof(TreeRow) / sizeof(int32_t);
-
-template <typename T>
-std::span<const T> view(const Array<T>& array) {
-  return {array.data(), size_t(array.size())};
-}
 
 Tree tree_of(const Array<int32_t>& rows) {
   if (rows.ndim() != 2 || rows.shape(0) == 0 || rows.shape(1) != kTreeColumns) {
@@ -36,23 +29,9 @@ void check_one_per_row(const Tree& tree, const py::array& values) {
     throw std::invalid_argument("one value a row is needed");
 }
 
-// NumPy takes the buffer over, so that large results are not copied.
-template <typename T>
-py::array_t<T> array_of(std::vector<T>&& values) {
-  auto* owned = new std::vector<T>(std::move(values));
-  const py::capsule owner(owned, [](void* held) { delete static_cast<std::vector<T>*>(held); });
-  return py::array_t<T>(owned->size(), owned->data(), owner);
-}
-
-py::array_t<int32_t> array_of(const std::vector<TreeRow>& rows) {
+py::array_t<int32_t> table_of(const std::vector<TreeRow>& rows) {
   return py::array_t<int32_t>({py::ssize_t(rows.size()), kTreeColumns},
                               reinterpret_cast<const int32_t*>(rows.data()));
-}
-
-template <typename Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
-  return work();
 }
 
 std::function<void()> signal_poller() {
@@ -84,7 +63,7 @@ py::tuple grow_shard(const Shard& shard, const Array<int32_t>& rows, int64_t nee
   const Tree tree = tree_of(rows);
   const GrowthLimits limits = {needed, max_edges, max_patterns, seconds, work, closed};
   Growth growth = without_gil([&] { return grow(shard, tree, limits, signal_poller()); });
-  return py::make_tuple(array_of(growth.rows), array_of(std::move(growth.supports)),
+  return py::make_tuple(table_of(growth.rows), array_of(std::move(growth.supports)),
                         array_of(std::move(growth.closed)), array_of(std::move(growth.open)),
                         int(growth.overflow), growth.example_row);
 }
@@ -93,7 +72,7 @@ py::tuple tally_shard(const Shard& shard, const Array<int32_t>& rows, const Arra
   const Tree tree = tree_of(rows);
   check_one_per_row(tree, open);
   Tally counts = without_gil([&] { return tally(shard, tree, view(open), signal_poller()); });
-  return py::make_tuple(array_of(std::move(counts.supports)), array_of(counts.border),
+  return py::make_tuple(array_of(std::move(counts.supports)), table_of(counts.border),
                         array_of(std::move(counts.bounds)));
 }
 
