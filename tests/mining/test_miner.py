@@ -53,6 +53,28 @@ def test_patterns_and_supports_are_those_of_brute_force(seed, directed):
 
 
 @both_ways
+@pytest.mark.parametrize("seed", range(3))
+def test_passes_that_end_early_lose_no_pattern_at_the_threshold(seed, directed):
+    """Hundreds of graphs, since a pass takes stock only after a block of rows."""
+    rng = random.Random(seed)
+    graphs = [random_graph(rng) for _ in range(400)]
+    graphs += rng.choices(graphs[:20], k=100)
+    every = brute_force(graphs, 1, directed)
+    for needed in sorted(set(every.values()))[8:]:
+        frequent = {part: support for part, support in every.items() if support >= needed}
+        assert named(mine(graphs, needed, directed=directed)) == frequent
+
+
+@both_ways
+def test_switches_keep_at_each_threshold_what_the_lowest_finds(directed):
+    graphs, settings = switches(4, count=150), {"directed": directed, "max_edges": 5}
+    every = named(mine(graphs, 1, **settings))
+    for needed in sorted(set(every.values()))[1::4]:
+        frequent = {part: support for part, support in every.items() if support >= needed}
+        assert named(mine(graphs, needed, **settings)) == frequent
+
+
+@both_ways
 @pytest.mark.parametrize("seed", range(10))
 def test_closed_patterns_have_no_larger_one_of_equal_support(seed, directed):
     graphs, needed = random_corpus(seed)

@@ -1,6 +1,6 @@
 #include "embeddings.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace archml::mining {
 
@@ -17,42 +17,56 @@ void embed_single_nodes(const Shard& shard, Embeddings& rows) {
   }
 }
 
+// A row's pivot is its fixed node of the highest degree. Rows crowd if theirs are on one vertex.
 void RowMerger::merge(const Pattern& pattern, Embeddings& rows, size_t first) {
-  const int width = pattern.size() + 1;
-  by_pivot_.clear();
-  for (size_t index = first; index < rows.size(); ++index) {
-    const Vertex* vertices = rows.row(index) + 1;
+  const int size = pattern.size();
+  const auto pivot_of = [&](const Vertex* vertices) {
     int pivot = 0, degree = -1;
-    for (int node = 0; node < pattern.size(); ++node) {
+    for (int node = 0; node < size; ++node) {
       if (!is_loose(vertices[node]) && pattern[node].degree > degree) {
         pivot = node, degree = pattern[node].degree;
       }
     }
-    by_pivot_.emplace_back(uint64_t(pivot) << 32 | vertices[pivot], index);
-  }
-  std::ranges::sort(by_pivot_);
+    return pivot;
+  };
+  static constexpr std::array<Vertex, kMaxNodes> kAllFixed = {};
+  const int usual_pivot = pivot_of(kAllFixed.data());
 
-  kept_.clear();
-  for (auto group = by_pivot_.begin(), end = group; group != by_pivot_.end(); group = end) {
-    size_t loose_rows = 0;
-    for (; end != by_pivot_.end() && end->first == group->first; ++end) {
-      loose_rows += is_loose(rows.row(end->second)[0]);
-    }
-    const bool merges = is_worth_trying(end - group, loose_rows);
-    for (auto member = group; member != end; ++member) {
-      const uint32_t* row = rows.row(member->second);
-      if (member == group || !merges) {
-        kept_.insert(kept_.end(), row, row + width);
-        continue;
-      }
-      uint32_t* merged = &kept_[kept_.size() - width];
-      for (int i = 1; i < width; ++i) {
-        if (merged[i] != row[i]) merged[i] |= kLoose, merged[0] |= kLoose;
-      }
-    }
+  crowds_.clear(), crowd_of_row_.clear();
+  bool is_crowded = false;
+  for (size_t index = first; index < rows.size(); ++index) {
+    const uint32_t* row = rows.row(index);
+    const int pivot = is_loose(row[1 + usual_pivot]) ? pivot_of(row + 1) : usual_pivot;
+    Crowd& crowd = crowd_at(pivot, row[1 + pivot]);
+    crowd.cost += cost(1, is_loose(row[0]));
+    crowd_of_row_.push_back(&crowd - crowds_.data());
+    is_crowded |= crowd.cost > kMostCost;
   }
-  std::ranges::copy(kept_, rows.row(first));
-  rows.resize(first + kept_.size() / width);
+  for (const Crowd& crowd : crowds_) last_crowd_[crowd.vertex] = kNone;
+  if (!is_crowded) return;
+
+  size_t kept = first;
+  for (size_t index = first; index < rows.size(); ++index) {
+    const uint32_t* row = rows.row(index);
+    Crowd& crowd = crowds_[crowd_of_row_[index - first]];
+    if (crowd.merged == kNone) {
+      if (crowd.cost > kMostCost) crowd.merged = kept;
+      std::memmove(rows.row(kept++), row, (1 + size) * sizeof *row);
+      continue;
+    }
+    uint32_t* merged = rows.row(crowd.merged);
+    uint32_t loosened = 0;
+    for (int i = 1; i <= size; ++i) loosened |= merged[i] |= merged[i] != row[i] ? kLoose : 0;
+    merged[0] |= loosened & kLoose;
+  }
+  rows.resize(kept);
+}
+
+RowMerger::Crowd& RowMerger::crowd_at(int pivot, Vertex vertex) {
+  for (uint32_t at = last_crowd_[vertex]; at != kNone; at = crowds_[at].previous) {
+    if (crowds_[at].pivot == pivot) return crowds_[at];
+  }
+  return crowds_.emplace_back(pivot, vertex, std::exchange(last_crowd_[vertex], crowds_.size()));
 }
 
 }  // namespace archml::mining

@@ -67,6 +67,8 @@ void embed_single_nodes(const Shard& shard, Embeddings& rows);
 // around one vertex.
 class RowMerger {
  public:
+  explicit RowMerger(const Shard& shard) : last_crowd_(shard, kNone) {}
+
   static bool is_worth_trying(size_t rows, size_t loose_rows) {
     return cost(rows, loose_rows) > kMostCost;
   }
@@ -77,8 +79,20 @@ class RowMerger {
   static constexpr size_t kMostCost = 32;
   static size_t cost(size_t rows, size_t loose_rows) { return rows + 15 * loose_rows; }
 
-  std::vector<std::pair<uint64_t, uint32_t>> by_pivot_;
-  std::vector<uint32_t> kept_;
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  struct Crowd {
+    int pivot;
+    Vertex vertex;
+    uint32_t previous;        // on the same vertex
+    uint32_t merged = kNone;  // the row that stands for all
+    size_t cost = 0;
+  };
+  Crowd& crowd_at(int pivot, Vertex vertex);
+
+  std::vector<Crowd> crowds_;
+  std::vector<uint32_t> crowd_of_row_;
+  VertexMap<uint32_t> last_crowd_;
 };
 
 }  // namespace archml::mining

@@ -32,7 +32,7 @@ int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
     if (RowMerger::is_worth_trying(rows.size() - first, loose_rows)) {
       merger_.merge(pattern, rows, first);
     }
-    if (rows.size() == first) support -= shard_.graphs()[graph].weight;
+    if (rows.size() == first) support -= shard_.weight(graph);
   }
   return support;
 }

@@ -12,7 +12,7 @@ namespace archml::mining {
 class Extender {
  public:
   Extender(const Shard& shard, Effort& effort)
-      : shard_(shard), effort_(effort), backtracker_(shard), solver_(shard) {}
+      : shard_(shard), effort_(effort), merger_(shard), backtracker_(shard), solver_(shard) {}
 
   // `pattern` already ends in the extension's step, and `rows` has room for each hit. Gives up,
   // with a support below `needed`, as soon as `needed` is out of reach.

@@ -15,16 +15,34 @@ struct Extension {
   };
 
   std::span<const Hit> hits() const { return {room.data(), count}; }
-  Hit* room_for_two() {
-    if (count + 2 > room.size()) [[unlikely]]
-      room.resize(count + count / 2 + 16);
-    return &room[count];
-  }
-  // Of what was put there. It does not branch on their number, which no processor could predict.
-  void take(int hits, uint32_t graph, uint32_t graph_weight) {
-    const uint32_t change = (last_graph ^ graph) & -uint32_t(hits > 0);
-    count += hits, weight += graph_weight & -uint32_t(change != 0), last_graph ^= change;
-  }
+
+  // Adds up to `most` hits. Until it ends, it keeps the totals to itself, and so in registers.
+  class Writer {
+   public:
+    Writer(Extension& extension, size_t most)
+        : extension_(extension), last_graph_(extension.last_graph) {
+      const size_t count = extension.count;
+      if (count + most > extension.room.size()) extension.room.resize(count + count / 2 + most);
+      room = extension.room.data() + count;
+    }
+    Writer(const Writer&) = delete;
+    ~Writer() {
+      extension_.count = room - extension_.room.data();
+      extension_.weight += weight_, extension_.last_graph = last_graph_;
+    }
+    // Of what was put in `room`. It does not branch on their number, which nothing could predict.
+    void take(int hits, uint32_t graph, uint32_t graph_weight) {
+      const uint32_t change = (last_graph_ ^ graph) & -uint32_t(hits > 0);
+      room += hits, weight_ += graph_weight & -uint32_t(change != 0), last_graph_ ^= change;
+    }
+
+    Hit* room;
+
+   private:
+    Extension& extension_;
+    uint32_t last_graph_;
+    int64_t weight_ = 0;
+  };
 
   Step step;
   uint32_t last_graph;

@@ -34,27 +34,81 @@ class RowSearch {
   const Four inside_;
 };
 
+// A row's hits in one run, and their number. Of twins, one is enough. Among many choices, the new
+// node is loose.
+int write_choices(const Shard& shard, const Shard::Run& run, const auto& is_fixed,
+                  const auto& is_held, uint32_t row, Extension::Hit* hits) {
+  const auto vertices = shard.neighbours(run);
+  size_t count = 0;
+  for (size_t first = 0, end; first < run.size; first = end) {
+    end = first + (run.has_twins ? shard.twins_from(vertices[first]) : 1);
+    Vertex choice = kAnyVertex;
+    for (size_t i = first; i < end; ++i) {
+      if (is_fixed(vertices[i])) continue;
+      choice = vertices[i];
+      if (!is_held(choice)) break;
+    }
+    if (choice == kAnyVertex) continue;
+    if (count == kWidestFixedRun) return hits[0] = {row, kAnyVertex}, 1;
+    hits[count++] = {row, choice};
+  }
+  return count;
+}
+
 }  // namespace
 
-void Scanner::scan(const Pattern& pattern, Embeddings& rows, const Wanted& wanted,
-                   Extensions& extensions) {
-  pattern_ = &pattern, rows_ = &rows, wanted_ = &wanted, extensions_ = &extensions;
+void Scanner::scan(const Pattern& pattern, Embeddings& rows, int64_t support, int64_t needed,
+                   const Wanted& wanted, Extensions& extensions) {
+  pattern_ = &pattern, rows_ = &rows, wanted_ = wanted, extensions_ = &extensions;
   pattern.rightmost_path(path_);
-  growing_.clear(), knows_backward_lanes_ = false;
-  for (int node : path_) {
-    if (wanted.forward[node]) growing_.push_back(node);
+  closing_ = path_, knows_backward_lanes_ = false;
+  list_nodes();
+  int64_t unseen = support;
+  for (uint32_t first = 0, end; first < rows.size() && !examined_.empty(); first = end) {
+    end = std::min<size_t>(rows.size(), first + kRowsPerBlock);
+    scan_block(first, end);
+    if (end == rows.size() || needed <= 1) continue;
+    for (uint32_t row = first; row < end; ++row) {
+      unseen -= shard_.weight(rows.graph(row)) & -uint32_t(rows.graph(row) != rows.graph(row + 1));
+    }
+    if (unseen < needed) keep_extensions(needed - unseen);
   }
-  if (growing_.empty() && !wanted.backward) return;
-  for (uint32_t first = 0, end; first < rows.size(); first = end) {
-    const size_t limit = std::min<size_t>(rows.size(), first + kRowsPerBlock);
+}
+
+void Scanner::list_nodes() {
+  growing_.clear(), examined_.clear();
+  for (int node : path_) {
+    const bool closes = node == path_.back() || std::ranges::count(closing_, node);
+    if (wanted_.forward[node]) growing_.push_back(node);
+    if (wanted_.forward[node] || (wanted_.backward && closes)) examined_.push_back(node);
+  }
+}
+
+// The rest of the pass looks only for those that have this weight by now.
+void Scanner::keep_extensions(int64_t weight) {
+  for (int node : path_) wanted_.forward[node] = 0;
+  wanted_.backward = 0, closing_.clear();
+  for (const Extension& extension : extensions_->all()) {
+    if (extension.weight < weight) continue;
+    const Step& step = extension.step;
+    (step.forward() ? wanted_.forward[step.from] : wanted_.backward) |=
+        shard_.kinds().bit(step.kind);
+    if (!step.forward() && !std::ranges::count(closing_, step.to)) closing_.push_back(step.to);
+  }
+  list_nodes();
+}
+
+void Scanner::scan_block(uint32_t first, uint32_t limit) {
+  const Embeddings& rows = *rows_;
+  for (uint32_t end; first < limit; first = end) {
     for (end = first; end < limit && !is_loose(rows.row(end)[0]);) ++end;
     if (end > first) scan_fixed_rows(first, end);
-    if (end == limit) continue;
+    if (end == limit) return;
     if (end + 2 < rows.size()) {
       for (int node : path_) shard_.prefetch_runs(plain(rows.row(end + 2)[1 + node]));
     }
     with_holders(end++, [&] { scan_loose_row(); });
-    if (std::none_of(vertices_, vertices_ + pattern.size(), is_loose)) vertices_[-1] = graph_;
+    if (std::none_of(vertices_, vertices_ + pattern_->size(), is_loose)) vertices_[-1] = graph_;
   }
 }
 
@@ -68,8 +122,9 @@ void Scanner::with_holders(uint32_t row, const Scan& scan) {
 }
 
 inline void Scanner::hit(Extension& extension, Vertex vertex) {
-  *extension.room_for_two() = {row_, vertex};
-  extension.take(1, graph_, shard_.graphs()[graph_].weight);
+  Extension::Writer writer(extension, 1);
+  *writer.room = {row_, vertex};
+  writer.take(1, graph_, shard_.weight(graph_));
 }
 
 // Lane by lane, so that hardly a branch depends on the graphs, and their cache misses overlap.
@@ -84,7 +139,7 @@ void Scanner::scan_fixed_rows(uint32_t first, uint32_t end) {
       const Vertex vertex = rows.row(row)[1 + node];
       any |= spare[row - first] = shard_.signature(vertex).surplus(needed);
     }
-    for (any &= wanted_->forward[node]; any; any &= any - 1) {
+    for (any &= wanted_.forward[node]; any; any &= any - 1) {
       const Lanes lane = any & -any;
       size_t count = 0;
       for (uint32_t row = first; row < end; ++row) {
@@ -94,7 +149,7 @@ void Scanner::scan_fixed_rows(uint32_t first, uint32_t end) {
       scan_lane(node, lane, std::span(chosen).first(count));
     }
   }
-  for (uint32_t row = first; wanted_->backward && row < end; ++row) {
+  for (uint32_t row = first; wanted_.backward && row < end; ++row) {
     if (may_close_cycle(shard_, path_, rows.row(row) + 1)) {
       with_holders(row, [&] { scan_backward(); });
     }
@@ -103,57 +158,56 @@ void Scanner::scan_fixed_rows(uint32_t first, uint32_t end) {
 
 void Scanner::scan_lane(int node, Lanes lane, std::span<const uint32_t> chosen) {
   const Embeddings& rows = *rows_;
-  const int size = pattern_->size();
   std::array<const Shard::Run*, kRowsPerBlock> runs;
   for (size_t i = 0; i < chosen.size(); ++i) {
     __builtin_prefetch(runs[i] = shard_.only_run(rows.row(chosen[i])[1 + node], lane));
   }
-  const RowSearch search(size);
-  Extension* extension = nullptr;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    if (!runs[i] || runs[i]->size > 2) [[unlikely]] {
-      with_holders(chosen[i], [&] { scan_forward(node, lane); });
-      extension = nullptr;  // A new one may have moved it.
+  for (size_t first = 0, end; first < chosen.size(); first = end) {
+    end = first + 1;
+    if (!runs[first]) [[unlikely]] {
+      with_holders(chosen[first], [&] { scan_forward(node, lane); });
       continue;
     }
-    if (!extension || extension->step.kind != runs[i]->kind) {
-      if (!(extension = extensions_->find({node, size, runs[i]->kind}))) continue;
+    const Kind kind = runs[first]->kind;
+    while (end < chosen.size() && runs[end] && runs[end]->kind == kind) ++end;
+    if (Extension* extension = extensions_->find({node, pattern_->size(), kind})) {
+      scan_runs(*extension, chosen.subspan(first, end - first), &runs[first]);
     }
-    const uint32_t* row = rows.row(chosen[i]);
-    const auto [one, other] = runs[i]->near;
-    const bool takes_one = !search.holds(row + 1, one);
-    const bool repeats = (one == other) | (runs[i]->has_twins & takes_one);
-    const bool takes_other = !search.holds(row + 1, other) & !repeats;
-    Extension::Hit* room = extension->room_for_two();
-    room[0] = {chosen[i], one}, room[takes_one] = {chosen[i], other};
-    extension->take(takes_one + takes_other, row[0], shard_.graphs()[row[0]].weight);
+  }
+}
+
+void Scanner::scan_runs(Extension& extension, std::span<const uint32_t> chosen,
+                        const Shard::Run* const* runs) {
+  const RowSearch search(pattern_->size());
+  Extension::Writer writer(extension, kWidestFixedRun * chosen.size());
+  for (uint32_t index : chosen) {
+    const Shard::Run& run = **runs++;
+    const uint32_t* row = rows_->row(index);
+    const auto is_held = [&](Vertex vertex) { return search.holds(row + 1, vertex); };
+    int hits;
+    if (run.size > 2) [[unlikely]] {
+      hits = write_choices(shard_, run, is_held, is_held, index, writer.room);
+    } else {
+      const auto [one, other] = run.near;
+      const bool takes_one = !is_held(one);
+      const bool repeats = (one == other) | (run.has_twins & takes_one);
+      hits = takes_one + (!is_held(other) & !repeats);
+      writer.room[0] = {index, one}, writer.room[takes_one] = {index, other};
+    }
+    writer.take(hits, row[0], shard_.weight(row[0]));
   }
 }
 
 inline void Scanner::scan_forward(int node, Lanes lanes) {
+  const auto is_fixed = [&](Vertex vertex) { return holders_.is_fixed(vertex); };
+  const auto is_held = [&](Vertex vertex) { return !holders_.is_free(vertex); };
   shard_.each_run(vertices_[node], lanes, [&](const Shard::Run& run) {
-    Extension* extension = extensions_->find({node, pattern_->size(), run.kind});
-    if (extension) scan_run(*extension, run);
-  });
-}
-
-// Of twins, one is enough. Among many choices, the new node is loose.
-void Scanner::scan_run(Extension& extension, const Shard::Run& run) {
-  const auto vertices = shard_.neighbours(run);
-  std::array<Vertex, kWidestFixedRun> choices;
-  size_t count = 0;
-  for (size_t first = 0, end; first < run.size; first = end) {
-    end = first + (run.has_twins ? shard_.twins_from(vertices[first]) : 1);
-    Vertex choice = kAnyVertex;
-    for (size_t i = first; i < end; ++i) {
-      if (!holders_.is_fixed(vertices[i])) choice = vertices[i];
-      if (holders_.is_free(vertices[i])) break;
+    if (Extension* extension = extensions_->find({node, pattern_->size(), run.kind})) {
+      Extension::Writer writer(*extension, kWidestFixedRun);
+      const int hits = write_choices(shard_, run, is_fixed, is_held, row_, writer.room);
+      writer.take(hits, graph_, shard_.weight(graph_));
     }
-    if (choice == kAnyVertex) continue;
-    if (count == kWidestFixedRun) return hit(extension, kAnyVertex);
-    choices[count++] = choice;
-  }
-  for (size_t i = 0; i < count; ++i) hit(extension, choices[i]);
+  });
 }
 
 // The backward steps between fixed nodes.
@@ -161,7 +215,7 @@ void Scanner::scan_backward() {
   const int last = path_.back();
   const Vertex from = vertices_[last];
   const Lanes lanes =
-      shard_.signature(from).surplus((*pattern_)[last].signature) & wanted_->backward;
+      shard_.signature(from).surplus((*pattern_)[last].signature) & wanted_.backward;
   shard_.each_run(from, lanes, [&](const Shard::Run& run) {
     // Asking the ancestors is quicker than reading a long run.
     const bool is_long = run.size > 2 * path_.size();
@@ -177,20 +231,19 @@ void Scanner::scan_backward() {
 
 void Scanner::scan_loose_row() {
   const Pattern& pattern = *pattern_;
-  effort_.spend_on(
-      graph_, domains_.find(pattern, wanted_->backward ? path_ : growing_, vertices_, holders_));
+  effort_.spend_on(graph_, domains_.find(pattern, examined_, vertices_, holders_));
   for (int node : growing_) {
     if (is_loose(vertices_[node])) {
       scan_loose_forward(node);
     } else {
       const Lanes spare = shard_.signature(vertices_[node]).surplus(pattern[node].signature);
-      scan_forward(node, spare & wanted_->forward[node]);
+      scan_forward(node, spare & wanted_.forward[node]);
     }
   }
-  if (wanted_->backward) {
+  if (wanted_.backward) {
     if (!is_loose(vertices_[path_.back()])) scan_backward();
     if (!knows_backward_lanes_) find_backward_lanes();
-    for (int to : path_) {
+    for (int to : closing_) {
       if (is_loose(vertices_[path_.back()] | vertices_[to])) scan_loose_backward(to);
     }
   }
@@ -199,7 +252,7 @@ void Scanner::scan_loose_row() {
 void Scanner::scan_loose_forward(int node) {
   const Pattern& pattern = *pattern_;
   const Kinds& kinds = shard_.kinds();
-  Lanes unsettled = wanted_->forward[node];
+  Lanes unsettled = wanted_.forward[node];
   for (auto vertex = domains_[node].begin(); unsettled && vertex != domains_[node].end();
        ++vertex) {
     const Lanes lanes = shard_.signature(*vertex).surplus(pattern[node].signature) & unsettled;
@@ -223,7 +276,7 @@ void Scanner::find_backward_lanes() {
   const Kind last = (*pattern_)[path_.back()].groups[0].kind;
   for (int to : path_) {
     const Kind own = (*pattern_)[to].groups[0].kind;
-    backward_lanes_[to] = {shard_.kinds().lanes_between(last, own) & wanted_->backward,
+    backward_lanes_[to] = {shard_.kinds().lanes_between(last, own) & wanted_.backward,
                            shard_.kinds().lanes_between(own, last)};
   }
   knows_backward_lanes_ = true;

@@ -2,7 +2,7 @@
 //
 // A fixed node's extensions are read off its vertex. A loose node's are read off all the vertices
 // that it might take, so they are only possible, and the weight of an extension is an upper bound
-// on its support.
+// on its support. The pass gives up on an extension that can no longer reach the weight needed.
 #pragma once
 
 #include "domains.h"
@@ -16,16 +16,22 @@ class Scanner {
   Scanner(const Shard& shard, Effort& effort)
       : shard_(shard), effort_(effort), holders_(shard), domains_(shard) {}
 
-  void scan(const Pattern& pattern, Embeddings& rows, const Wanted& wanted, Extensions& extensions);
+  // `support` is the weight of the graphs that have rows.
+  void scan(const Pattern& pattern, Embeddings& rows, int64_t support, int64_t needed,
+            const Wanted& wanted, Extensions& extensions);
 
  private:
+  void list_nodes();
+  void keep_extensions(int64_t weight);
+  void scan_block(uint32_t first, uint32_t limit);
   void scan_fixed_rows(uint32_t first, uint32_t end);
   void scan_lane(int node, Lanes lane, std::span<const uint32_t> rows);
+  void scan_runs(Extension& extension, std::span<const uint32_t> rows,
+                 const Shard::Run* const* runs);
   template <typename Scan>
   void with_holders(uint32_t row, const Scan& scan);
   void scan_loose_row();
   void scan_forward(int node, Lanes lanes);
-  void scan_run(Extension& extension, const Shard::Run& run);
   void scan_backward();
   void scan_loose_forward(int node);
   void scan_loose_backward(int to);
@@ -39,9 +45,11 @@ class Scanner {
   Effort& effort_;
   const Pattern* pattern_ = nullptr;
   Embeddings* rows_ = nullptr;
-  const Wanted* wanted_ = nullptr;
+  Wanted wanted_;
   Extensions* extensions_ = nullptr;
-  std::vector<int> path_, growing_;  // the rightmost path, and its nodes that have wanted lanes
+  std::vector<int> path_;  // the rightmost
+  // Its nodes that have wanted lanes, that a backward step may lead to, and that either step needs.
+  std::vector<int> growing_, closing_, examined_;
   // By node of the path: the lanes of a step to it from the newest, and of the reverse.
   std::array<std::pair<Lanes, Lanes>, kMaxNodes> backward_lanes_;
   bool knows_backward_lanes_ = false;

@@ -1,7 +1,8 @@
 // A quick pass over a pattern's rows that rules most extensions out before any edge is read.
 //
 // A node can grow in a lane only where its vertex has edges to spare. Counting the graphs in which
-// it has, for all lanes at once, bounds the supports. A loose node is taken to have them.
+// it has, for all lanes at once, bounds the supports. A loose node is taken to have them. The pass
+// ends when the graphs that are left could change no verdict.
 #pragma once
 
 #include "embeddings.h"
@@ -31,7 +32,8 @@ inline bool may_close_cycle(const Shard& shard, const std::vector<int>& path,
   return (shard.neighbour_filter(last) & ends) | shard.has_parallel_edges(last);
 }
 
-void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t needed,
-            Wanted& wanted);
+// `support` is the weight of the graphs that have rows.
+void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t support,
+            int64_t needed, Wanted& wanted);
 
 }  // namespace archml::mining

@@ -34,6 +34,19 @@ struct KeyHash {
   }
 };
 
+// Most nodes have two or three edges, for which std::sort spends its time on calls.
+template <typename T>
+void sort_few(std::span<T> items, const auto& key) {
+  if (items.size() > 4) return void(std::ranges::sort(items, {}, key));
+  for (size_t end = items.size(); end > 1; --end) {
+    for (size_t i = 1; i < end; ++i) {
+      const bool falls = key(items[i]) < key(items[i - 1]);
+      const T low = items[i - !falls], high = items[i - falls];
+      items[i - 1] = low, items[i] = high;
+    }
+  }
+}
+
 }  // namespace
 
 // One graph's edges at both their ends, sorted by kind and target, without repeats.
@@ -58,7 +71,7 @@ class Shard::Adjacency {
     }
     for (size_t node = 0; node < size(); ++node) {
       const auto own = arcs(node);
-      std::sort(own.begin(), own.end());
+      sort_few(own, std::identity());
       ends_[node] -= own.end() - std::unique(own.begin(), own.end());
     }
   }
@@ -98,22 +111,32 @@ Shard::Shard(const GraphColumns& columns, bool directed) {
 void Shard::merge_identical(const GraphColumns& columns) {
   const size_t rows = columns.node_offsets.size() - 1;
   FirstSeen seen(rows);
-  Vertex vertices = 0;
+  std::vector<uint32_t> firsts, copies(rows);
   for (uint32_t row = 0; row < rows; ++row) {
     const auto parts = RowView(columns, row).parts();
     uint64_t hash = 0;
     for (const auto part : parts) hash = std::accumulate(part.begin(), part.end(), hash, mix);
-    const uint32_t first = seen.first(row, hash, [&](uint32_t other) {
+    firsts.push_back(seen.first(row, hash, [&](uint32_t other) {
       return std::ranges::equal(parts, RowView(columns, other).parts(), std::ranges::equal);
-    });
-    graph_of_row_.push_back(first == row ? graphs_.size() : graph_of_row_[first]);
-    if (first == row) {
-      graphs_.push_back({vertices, static_cast<Vertex>(vertices + parts[0].size()), 0, row});
-      vertices = graphs_.back().end;
-      largest_graph_ = std::max(largest_graph_, parts[0].size());
-    }
-    ++graphs_[graph_of_row_[row]].weight;
+    }));
+    ++copies[firsts.back()];
   }
+
+  const auto nodes = [&](uint32_t row) { return RowView(columns, row).labels.size(); };
+  std::vector<std::pair<float, uint32_t>> by_size;
+  for (uint32_t row = 0; row < rows; ++row) {
+    if (copies[row]) by_size.emplace_back(float(nodes(row)) / copies[row], row);
+  }
+  std::ranges::sort(by_size);
+  graph_of_row_.resize(rows);
+  for (Vertex first = 0; const auto& [size, row] : by_size) {
+    graph_of_row_[row] = graphs_.size();
+    graphs_.push_back({first, static_cast<Vertex>(first + nodes(row)), row});
+    weights_.push_back(copies[row]);
+    first += nodes(row);
+    largest_graph_ = std::max(largest_graph_, nodes(row));
+  }
+  for (uint32_t row = 0; row < rows; ++row) graph_of_row_[row] = graph_of_row_[firsts[row]];
 }
 
 // Returns the kind of every edge of the distinct graphs, as its source sees it.
@@ -205,8 +228,8 @@ void Shard::append(Adjacency& adjacency, Vertex first) {
       uint8_t& count = counts[kinds_.lane(kind)];
       count = std::min<uint32_t>(UINT8_MAX, count + size);
     }
-    std::ranges::sort(std::span(runs_).subspan(head.first_run), {},
-                      [&](const Run& run) { return kinds_.bit(run.kind); });
+    sort_few(std::span(runs_).subspan(head.first_run),
+             [&](const Run& run) { return kinds_.bit(run.kind); });
     head.signature.counts = std::bit_cast<Signature::Counts>(counts);
     heads_.push_back(head);
   }

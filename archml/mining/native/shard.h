@@ -1,8 +1,11 @@
 // The graphs that one task works on, laid out for searching.
 //
-// Identical graphs are stored once, with a weight. Vertices are numbered across the shard, and each
-// has its neighbours in runs, one for each kind of edge. Twins, which have the same neighbours by
-// the same kinds, are interchangeable; they stand side by side in every run that holds them.
+// Identical graphs are stored once, with a weight. Those with the fewest nodes for their weight
+// come first, so that a pass learns most of a support from its first rows.
+//
+// Vertices are numbered across the shard, and each has its neighbours in runs, one for each kind of
+// edge. Twins, which have the same neighbours by the same kinds, are interchangeable; they stand
+// side by side in every run that holds them.
 #pragma once
 
 #include <bit>
@@ -30,7 +33,6 @@ class Shard {
   };
   struct Graph {
     Vertex first, end;
-    uint32_t weight;
     uint32_t row;  // the first that holds it
   };
 
@@ -38,6 +40,7 @@ class Shard {
 
   const Kinds& kinds() const { return kinds_; }
   const std::vector<Graph>& graphs() const { return graphs_; }
+  uint32_t weight(uint32_t graph) const { return weights_[graph]; }
   const std::vector<uint32_t>& graph_of_row() const { return graph_of_row_; }
   size_t vertex_count() const { return twins_.size(); }
   size_t largest_graph() const { return largest_graph_; }
@@ -127,7 +130,7 @@ class Shard {
   Kinds kinds_;
   size_t largest_graph_ = 0;
   std::vector<Graph> graphs_;
-  std::vector<uint32_t> graph_of_row_;
+  std::vector<uint32_t> weights_, graph_of_row_;
   HugeVector<Head> heads_;
   HugeVector<Run> runs_;
   std::vector<Vertex> targets_;

@@ -24,10 +24,10 @@ std::span<Extension> Walker::discover(Wanted wanted, int64_t needed) {
   level.extensions.reset(pattern_, true);
   level.skipped = {};
   if (pattern_.edges() > 0) {
-    screen(shard_, pattern_, level.rows, needed, wanted);
+    screen(shard_, pattern_, level.rows, level.support, needed, wanted);
     if (level.rows.size() >= kRowsPerCheck * pattern_.edges()) skip_lanes(wanted, level.skipped);
   }
-  scanner_.scan(pattern_, level.rows, wanted, level.extensions);
+  scanner_.scan(pattern_, level.rows, level.support, needed, wanted, level.extensions);
   return level.extensions.all();
 }
 
@@ -67,7 +67,8 @@ int64_t Walker::extend(const Extension& extension, int64_t needed) {
   row_bytes_ += rows().bytes();
   if (row_bytes_ > kMostRowBytes)
     throw GraphTooHard(shard_.graphs()[graph_with_most_rows(parents)]);
-  return extender_.extend(pattern_, parents, extension, needed, rows());
+  const int64_t support = extender_.extend(pattern_, parents, extension, needed, rows());
+  return levels_[pattern_.edges()].support = support;
 }
 
 // A forward step from an old node can be frequent only if it was so before the last step.
@@ -103,7 +104,7 @@ bool Walker::follow(const Tree& tree, const Visitor& visit, int32_t index, int64
     level.extensions.add(step);
     level.children.push_back(child);
   }
-  scanner_.scan(pattern_, level.rows, wanted, level.extensions);
+  scanner_.scan(pattern_, level.rows, level.support, 1, wanted, level.extensions);
   for (size_t i = 0; i < level.children.size(); ++i) {
     const Extension& extension = level.extensions.all()[i];
     if (extension.count == 0) continue;

@@ -20,6 +20,7 @@ class Walker {
         extender_(shard, effort_),
         closure_(shard, effort_, extender_) {
     embed_single_nodes(shard, rows());
+    levels_[0].support = shard.graph_of_row().size();
   }
 
   const Pattern& pattern() const { return pattern_; }
@@ -53,6 +54,7 @@ class Walker {
 
   struct Level {
     Embeddings rows;
+    int64_t support = 0;
     Extensions extensions;
     Wanted skipped;  // perhaps frequent, but not minimal at this level
     std::vector<int32_t> children;
