@@ -11,7 +11,10 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -26,7 +29,7 @@ ROWS = {
     "Compound_422, 10%": ("molecules/Compound_422.gspan.gz", None, 43),
     "CFGs of up to 16 nodes, 0.2%": ("cfg-corpus", 16, 39),
 }
-SECONDS_OF_REPEATS = 4
+MOST_REPEATS, SECONDS_OF_REPEATS = 7, 60
 KERNEL = Path(__file__).with_name("kernel.py")
 
 
@@ -71,11 +74,12 @@ def run_command(file: Path, support: str) -> Result:
     return Result(figures["mining_seconds"], *costs, [figures["patterns"], figures["support_sum"]])
 
 
-def best(measure, *arguments) -> Result:
-    results = [measure(*arguments)]
-    while sum(result.whole_seconds + 0.5 for result in results) < SECONDS_OF_REPEATS:
-        results.append(measure(*arguments))
-    return min(results, key=lambda result: result.kernel_seconds)
+def best_by_turns(*measures: Callable[[], Result]) -> list[Result]:
+    """Taking turns, all meet the machine's quiet moments alike."""
+    rounds, started = [], time.monotonic()
+    while len(rounds) < MOST_REPEATS and time.monotonic() - started < SECONDS_OF_REPEATS:
+        rounds.append([measure() for measure in measures])
+    return [min(own, key=lambda each: each.kernel_seconds) for own in zip(*rounds, strict=True)]
 
 
 def write_undirected(graphs: pa.Table, file: Path) -> None:
@@ -88,12 +92,15 @@ def write_undirected(graphs: pa.Table, file: Path) -> None:
             stream.writelines(f"e {a} {b} {label}\n" for a, b, label in merged)
 
 
-def compare(name: str, given: argparse.Namespace, file: Path) -> Result:
+def compare(name: str, given: argparse.Namespace, file: Path) -> None:
     path, most_nodes, needed = ROWS[name]
     graphs = load(given.data / path, directed=False, most_nodes=most_nodes)
     write_undirected(graphs, file)
-    theirs = best(run_gbolt, given.gbolt, file, (needed + 0.5) / len(graphs))  # it rounds down
-    ours = best(run_kernel, file, needed, "--undirected")
+    theirs, ours, *corpus = best_by_turns(
+        partial(run_gbolt, given.gbolt, file, (needed + 0.5) / len(graphs)),  # it rounds down
+        partial(run_kernel, file, needed, "--undirected"),
+        *[partial(run_kernel, given.data / "cfg-corpus", 444)] * name.startswith("Compound"),
+    )
     assert ours.counts == theirs.counts, (ours, theirs)
     print(
         f"{name}: {ours.counts[0]:,} patterns in both\n"
@@ -111,7 +118,11 @@ def compare(name: str, given: argparse.Namespace, file: Path) -> Result:
             f" s, {theirs.whole_seconds / whole.whole_seconds:.2f}× the speed; "
             f"mining_seconds {whole.kernel_seconds:.1f}"
         )
-    return theirs
+    for each in corpus:
+        print(
+            f"The whole corpus, directed, 1.7%: {each.kernel_seconds:.3f} s, "
+            f"{each.kernel_seconds / theirs.kernel_seconds:.2f} of gBolt's time above"
+        )
 
 
 def main() -> None:
@@ -123,13 +134,7 @@ def main() -> None:
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in [name for name in ROWS if any(word in name for word in given.rows)]:
-            theirs = compare(name, given, Path(scratch, "graphs.gspan"))
-            if name.startswith("Compound"):
-                ours = best(run_kernel, given.data / "cfg-corpus", 444)
-                print(
-                    f"The whole corpus, directed, 1.7%: {ours.kernel_seconds:.3f} s, "
-                    f"{ours.kernel_seconds / theirs.kernel_seconds:.2f} of gBolt's time above"
-                )
+            compare(name, given, Path(scratch, "graphs.gspan"))
 
 
 if __name__ == "__main__":
