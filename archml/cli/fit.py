@@ -54,6 +54,7 @@ def print_fit(result: Mapping[str, Any]) -> None:
         _print_effects(summary["effects"])
         print()
     print(f"Report: {result['report']}\nModel:  {result['out']} or {result['model_uri']}")
+    print(f"MLflow run: {result['run_id']}")
 
 
 def _print_scores(summary: Mapping[str, Any], tested: bool) -> None:

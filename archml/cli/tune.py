@@ -81,6 +81,7 @@ def _print_answer(result: Mapping[str, Any]) -> None:
             print(f"{tool}:\n{indent(text, '    ')}")
     if "report" in result:
         print(f"\n{result['measurements']} measurements. Report: {result['report']}")
+        print(f"MLflow run: {result['run_id']}")
 
 
 def _print_measurements(result: Mapping[str, Any]) -> None:
