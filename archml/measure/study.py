@@ -23,7 +23,7 @@ from archml.measure.compiler import find_compiler
 from archml.measure.flag_space import flags_of, probed_space
 from archml.measure.gather import gather_program, gather_workload
 from archml.measure.gem5.backend import Gem5
-from archml.measure.gem5.binary import find_gem5
+from archml.measure.gem5.binary import Binary, find_gem5
 from archml.measure.native import NATIVE, Native
 from archml.measure.reference import with_reference
 from archml.measure.settings import Response, Settings
@@ -145,18 +145,18 @@ def read_studies(
     space_or_names = space or settings.space or (default_space,)
     chosen = {"machine": machine, "gem5": gem5 or settings.gem5, "space": space_or_names}
     settings = settings.model_copy(update=chosen)
+    given = find_gem5(gem5, Path.cwd()) if gem5 else None  # No fault of the file's, if it fails.
     with naming(path):
-        backend = _backend(settings, Path.cwd() if gem5 else file.parent)
-        return _assemble(settings, backend, file, store)
+        return _assemble(settings, _backend(settings, given, file.parent), file, store)
 
 
-def _backend(settings: Settings, gem5_folder: Path) -> Backend:
+def _backend(settings: Settings, gem5: Binary | None, folder: Path) -> Backend:
     if settings.machine.strip().lower() == NATIVE:
         if settings.gem5:
             raise InputError("gem5 cannot simulate `native`. Give a simulated machine, or no gem5.")
         return Native(settings.precision_percent / 100)
     if settings.gem5:
-        return Gem5.of(find_gem5(settings.gem5, gem5_folder), settings.machine)
+        return Gem5.of(gem5 or find_gem5(settings.gem5, folder), settings.machine)
     return Simulated(load_machine(settings.machine), settings.sampled)
 
 

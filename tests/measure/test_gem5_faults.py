@@ -47,6 +47,7 @@ def test_each_command_takes_the_option(archml_cli, write_study, tmp_path, comman
     given = [study.parent, "--machines", "typical"] if command == "measure" else [study]
     ended = archml_cli(command, *given, "--gem5", tmp_path / "absent", "--out", tmp_path / "out")
     assert ended.status == 2 and "absent does not exist" in ended.stderr
+    assert study.name not in ended.stderr
 
 
 def test_what_gem5_cannot_do_is_refused(make_study, stand_in):
