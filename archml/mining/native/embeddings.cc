@@ -6,6 +6,7 @@ namespace archml::mining {
 
 void embed_single_nodes(const Shard& shard, Embeddings& rows) {
   rows.reset(1, shard.vertex_count());
+  rows.set_support(shard.graph_of_row().size());
   for (uint32_t graph = 0; graph < shard.graphs().size(); ++graph) {
     for (Vertex vertex = shard.graphs()[graph].first; vertex < shard.graphs()[graph].end;
          ++vertex) {
@@ -33,24 +34,24 @@ void RowMerger::merge(const Pattern& pattern, Embeddings& rows, size_t first) {
   const int usual_pivot = pivot_of(kAllFixed.data());
 
   crowds_.clear(), crowd_of_row_.clear();
-  bool is_crowded = false;
+  bool merges = false;
   for (size_t index = first; index < rows.size(); ++index) {
     const uint32_t* row = rows.row(index);
     const int pivot = is_loose(row[1 + usual_pivot]) ? pivot_of(row + 1) : usual_pivot;
     Crowd& crowd = crowd_at(pivot, row[1 + pivot]);
     crowd.cost += cost(1, is_loose(row[0]));
     crowd_of_row_.push_back(&crowd - crowds_.data());
-    is_crowded |= crowd.cost > kMostCost;
+    merges |= is_crowded(crowd.cost);
   }
   for (const Crowd& crowd : crowds_) last_crowd_[crowd.vertex] = kNone;
-  if (!is_crowded) return;
+  if (!merges) return;
 
   size_t kept = first;
   for (size_t index = first; index < rows.size(); ++index) {
     const uint32_t* row = rows.row(index);
     Crowd& crowd = crowds_[crowd_of_row_[index - first]];
     if (crowd.merged == kNone) {
-      if (crowd.cost > kMostCost) crowd.merged = kept;
+      if (is_crowded(crowd.cost)) crowd.merged = kept;
       std::memmove(rows.row(kept++), row, (1 + size) * sizeof *row);
       continue;
     }

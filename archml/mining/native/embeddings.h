@@ -39,6 +39,10 @@ class Embeddings {
   int nodes() const { return width_ - 1; }
   void resize(size_t rows) { size_ = rows; }
 
+  // The weight of the graphs that have rows.
+  int64_t support() const { return support_; }
+  void set_support(int64_t support) { support_ = support; }
+
   uint32_t* row(size_t index) { return words_.get() + index * width_; }
   const uint32_t* row(size_t index) const { return words_.get() + index * width_; }
   uint32_t graph(size_t index) const { return plain(words_[index * width_]); }
@@ -58,6 +62,7 @@ class Embeddings {
 
   std::unique_ptr<uint32_t[], Free> words_;
   size_t capacity_ = 0, size_ = 0, width_ = 1;
+  int64_t support_ = 0;
 };
 
 // Each vertex as an embedding of the empty code.
@@ -70,14 +75,14 @@ class RowMerger {
   explicit RowMerger(const Shard& shard) : last_crowd_(shard, kNone) {}
 
   static bool is_worth_trying(size_t rows, size_t loose_rows) {
-    return cost(rows, loose_rows) > kMostCost;
+    return is_crowded(cost(rows, loose_rows));
   }
   void merge(const Pattern& pattern, Embeddings& rows, size_t first);
 
  private:
   // A loose row is searched, and a fixed one only read. The figures were found by measurement.
-  static constexpr size_t kMostCost = 32;
   static size_t cost(size_t rows, size_t loose_rows) { return rows + 15 * loose_rows; }
+  static bool is_crowded(size_t cost) { return cost > 32; }
 
   static constexpr uint32_t kNone = UINT32_MAX;
 

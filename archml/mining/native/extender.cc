@@ -4,8 +4,8 @@
 
 namespace archml::mining {
 
-int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
-                         const Extension& extension, int64_t needed, Embeddings& rows) {
+void Extender::extend(const Pattern& pattern, const Embeddings& parents, const Extension& extension,
+                      int64_t needed, Embeddings& rows) {
   turn_to(pattern);
   const Step& step = extension.step;
   const int copied = parents.nodes() + 1;
@@ -34,7 +34,7 @@ int64_t Extender::extend(const Pattern& pattern, const Embeddings& parents,
     }
     if (rows.size() == first) support -= shard_.weight(graph);
   }
-  return support;
+  rows.set_support(support);
 }
 
 void Extender::turn_to(const Pattern& pattern, const std::vector<Automorphism>* symmetries) {

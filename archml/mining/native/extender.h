@@ -16,8 +16,8 @@ class Extender {
 
   // `pattern` already ends in the extension's step, and `rows` has room for each hit. Gives up,
   // with a support below `needed`, as soon as `needed` is out of reach.
-  int64_t extend(const Pattern& pattern, const Embeddings& parents, const Extension& extension,
-                 int64_t needed, Embeddings& rows);
+  void extend(const Pattern& pattern, const Embeddings& parents, const Extension& extension,
+              int64_t needed, Embeddings& rows);
 
   // For `extends_any`. Given some of its symmetries, the pattern need not be a DFS code.
   void turn_to(const Pattern& pattern, const std::vector<Automorphism>* symmetries = nullptr);

@@ -57,13 +57,13 @@ int write_choices(const Shard& shard, const Shard::Run& run, const auto& is_fixe
 
 }  // namespace
 
-void Scanner::scan(const Pattern& pattern, Embeddings& rows, int64_t support, int64_t needed,
-                   const Wanted& wanted, Extensions& extensions) {
+void Scanner::scan(const Pattern& pattern, Embeddings& rows, int64_t needed, const Wanted& wanted,
+                   Extensions& extensions) {
   pattern_ = &pattern, rows_ = &rows, wanted_ = wanted, extensions_ = &extensions;
   pattern.rightmost_path(path_);
-  closing_ = path_, knows_backward_lanes_ = false;
+  closing_ = below(pattern.size()), knows_backward_lanes_ = false;
   list_nodes();
-  int64_t unseen = support;
+  int64_t unseen = rows.support();
   for (uint32_t first = 0, end; first < rows.size() && !examined_.empty(); first = end) {
     end = std::min<size_t>(rows.size(), first + kRowsPerBlock);
     scan_block(first, end);
@@ -78,7 +78,7 @@ void Scanner::scan(const Pattern& pattern, Embeddings& rows, int64_t support, in
 void Scanner::list_nodes() {
   growing_.clear(), examined_.clear();
   for (int node : path_) {
-    const bool closes = node == path_.back() || std::ranges::count(closing_, node);
+    const bool closes = node == path_.back() || has(closing_, node);
     if (wanted_.forward[node]) growing_.push_back(node);
     if (wanted_.forward[node] || (wanted_.backward && closes)) examined_.push_back(node);
   }
@@ -87,13 +87,11 @@ void Scanner::list_nodes() {
 // The rest of the pass looks only for those that have this weight by now.
 void Scanner::keep_extensions(int64_t weight) {
   for (int node : path_) wanted_.forward[node] = 0;
-  wanted_.backward = 0, closing_.clear();
+  wanted_.backward = 0, closing_ = 0;
   for (const Extension& extension : extensions_->all()) {
     if (extension.weight < weight) continue;
-    const Step& step = extension.step;
-    (step.forward() ? wanted_.forward[step.from] : wanted_.backward) |=
-        shard_.kinds().bit(step.kind);
-    if (!step.forward() && !std::ranges::count(closing_, step.to)) closing_.push_back(step.to);
+    wanted_.add(extension.step, shard_.kinds());
+    if (!extension.step.forward()) closing_ |= only(extension.step.to);
   }
   list_nodes();
 }
@@ -243,8 +241,9 @@ void Scanner::scan_loose_row() {
   if (wanted_.backward) {
     if (!is_loose(vertices_[path_.back()])) scan_backward();
     if (!knows_backward_lanes_) find_backward_lanes();
-    for (int to : closing_) {
-      if (is_loose(vertices_[path_.back()] | vertices_[to])) scan_loose_backward(to);
+    for (int to : path_) {
+      const bool has_loose_end = is_loose(vertices_[path_.back()] | vertices_[to]);
+      if (has_loose_end && has(closing_, to)) scan_loose_backward(to);
     }
   }
 }

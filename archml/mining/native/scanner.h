@@ -16,9 +16,8 @@ class Scanner {
   Scanner(const Shard& shard, Effort& effort)
       : shard_(shard), effort_(effort), holders_(shard), domains_(shard) {}
 
-  // `support` is the weight of the graphs that have rows.
-  void scan(const Pattern& pattern, Embeddings& rows, int64_t support, int64_t needed,
-            const Wanted& wanted, Extensions& extensions);
+  void scan(const Pattern& pattern, Embeddings& rows, int64_t needed, const Wanted& wanted,
+            Extensions& extensions);
 
  private:
   void list_nodes();
@@ -48,8 +47,9 @@ class Scanner {
   Wanted wanted_;
   Extensions* extensions_ = nullptr;
   std::vector<int> path_;  // the rightmost
-  // Its nodes that have wanted lanes, that a backward step may lead to, and that either step needs.
-  std::vector<int> growing_, closing_, examined_;
+  NodeSet closing_ = 0;    // the nodes that a backward step may lead to
+  // The path's nodes that have wanted lanes, and those that a step of either direction needs.
+  std::vector<int> growing_, examined_;
   // By node of the path: the lanes of a step to it from the newest, and of the reverse.
   std::array<std::pair<Lanes, Lanes>, kMaxNodes> backward_lanes_;
   bool knows_backward_lanes_ = false;

@@ -38,54 +38,77 @@ struct Bounds {
 
 Counts all_if(bool condition) { return Counts{} + uint8_t(-condition); }
 
+class Pass {
+ public:
+  Pass(const Shard& shard, const Pattern& pattern, Wanted& wanted) : shard_(shard) {
+    pattern.rightmost_path(path_);
+    for (int node : path_) {
+      Lanes& lanes = wanted.forward[node];
+      if (lanes) forward_.push_back({node, &lanes, pattern[node].signature.counts});
+    }
+    backward_ = {path_.back(), &wanted.backward, pattern[path_.back()].signature.counts};
+  }
+
+  bool is_settled() const { return !looks_back_ && forward_.empty(); }
+
+  void prefetch(const Vertex* vertices) const {
+    for (const Bounds& bounds : forward_) shard_.prefetch(plain(vertices[bounds.node]));
+    shard_.prefetch(plain(vertices[backward_.node]));
+  }
+  void see_fixed(const Vertex* vertices) {
+    for (Bounds& bounds : forward_) bounds.see(shard_.signature(vertices[bounds.node]).counts);
+    if (!looks_back_) return;
+    backward_.see(shard_.signature(vertices[backward_.node]).counts &
+                  all_if(may_close_cycle(shard_, path_, vertices)));
+  }
+  void see_loose(const Vertex* vertices) {
+    const auto is_loose_node = [&](int node) { return is_loose(vertices[node]); };
+    const auto most = [&](int node) {
+      return shard_.signature(plain(vertices[node])).counts | all_if(is_loose_node(node));
+    };
+    for (Bounds& bounds : forward_) bounds.see(most(bounds.node));
+    const bool may_close =
+        std::ranges::any_of(path_, is_loose_node) || may_close_cycle(shard_, path_, vertices);
+    backward_.see(most(backward_.node) & all_if(may_close));
+  }
+  void end_graph(uint32_t weight) {
+    for (Bounds& bounds : forward_) bounds.end_graph(weight);
+    backward_.end_graph(weight);
+  }
+  void review(int64_t needed, int64_t unseen) {
+    std::erase_if(forward_, [&](Bounds& bounds) { return bounds.settle(needed, unseen); });
+    looks_back_ = looks_back_ && !backward_.settle(needed, unseen);
+  }
+
+ private:
+  const Shard& shard_;
+  std::vector<int> path_;
+  std::vector<Bounds> forward_;
+  Bounds backward_;
+  bool looks_back_ = true;
+};
+
 }  // namespace
 
-void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t support,
-            int64_t needed, Wanted& wanted) {
-  std::vector<int> path;
-  pattern.rightmost_path(path);
-  std::vector<Bounds> forward;
-  for (int node : path) {
-    Lanes& lanes = wanted.forward[node];
-    if (lanes) forward.push_back({node, &lanes, pattern[node].signature.counts});
-  }
-  Bounds backward = {path.back(), &wanted.backward, pattern[path.back()].signature.counts};
-  bool looks_back = true;
-
-  int64_t unseen = support;
-  for (size_t index = 0; index < rows.size() && (looks_back || !forward.empty());) {
+void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t needed,
+            Wanted& wanted) {
+  Pass pass(shard, pattern, wanted);
+  int64_t unseen = rows.support();
+  for (size_t index = 0; index < rows.size() && !pass.is_settled();) {
     for (const size_t end = std::min(rows.size(), index + kRowsPerReview); index < end; ++index) {
-      if (index + kRowsAhead < rows.size()) {
-        const Vertex* ahead = rows.row(index + kRowsAhead) + 1;
-        for (const Bounds& bounds : forward) shard.prefetch(plain(ahead[bounds.node]));
-        shard.prefetch(plain(ahead[backward.node]));
-      }
-      const Vertex* vertices = rows.row(index) + 1;
-      const auto most = [&](int node) {
-        return shard.signature(plain(vertices[node])).counts | all_if(is_loose(vertices[node]));
-      };
-      if (is_loose(rows.row(index)[0])) [[unlikely]] {
-        for (Bounds& bounds : forward) bounds.see(most(bounds.node));
-        const bool may_close =
-            std::ranges::any_of(path, [&](int node) { return is_loose(vertices[node]); }) ||
-            may_close_cycle(shard, path, vertices);
-        backward.see(most(backward.node) & all_if(may_close));
+      if (index + kRowsAhead < rows.size()) pass.prefetch(rows.row(index + kRowsAhead) + 1);
+      const uint32_t* row = rows.row(index);
+      if (is_loose(row[0])) [[unlikely]] {
+        pass.see_loose(row + 1);
       } else {
-        for (Bounds& bounds : forward) bounds.see(shard.signature(vertices[bounds.node]).counts);
-        if (looks_back) {
-          backward.see(shard.signature(vertices[backward.node]).counts &
-                       all_if(may_close_cycle(shard, path, vertices)));
-        }
+        pass.see_fixed(row + 1);
       }
-      if (index + 1 == rows.size() || rows.graph(index + 1) != rows.graph(index)) {
-        const uint32_t weight = shard.weight(rows.graph(index));
-        for (Bounds& bounds : forward) bounds.end_graph(weight);
-        backward.end_graph(weight);
-        unseen -= weight;
-      }
+      if (index + 1 < rows.size() && rows.graph(index + 1) == rows.graph(index)) continue;
+      const uint32_t weight = shard.weight(rows.graph(index));
+      pass.end_graph(weight);
+      unseen -= weight;
     }
-    std::erase_if(forward, [&](Bounds& bounds) { return bounds.settle(needed, unseen); });
-    looks_back = looks_back && !backward.settle(needed, unseen);
+    pass.review(needed, unseen);
   }
 }
 

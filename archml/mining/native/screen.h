@@ -19,6 +19,9 @@ struct Wanted {
     wanted.forward.fill(kAllLanes), wanted.backward = kAllLanes;
     return wanted;
   }
+  void add(const Step& step, const Kinds& kinds) {
+    (step.forward() ? forward[step.from] : backward) |= kinds.bit(step.kind);
+  }
 };
 
 // Whether the newest node's vertex may have an edge back to the rightmost path.
@@ -32,8 +35,7 @@ inline bool may_close_cycle(const Shard& shard, const std::vector<int>& path,
   return (shard.neighbour_filter(last) & ends) | shard.has_parallel_edges(last);
 }
 
-// `support` is the weight of the graphs that have rows.
-void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t support,
-            int64_t needed, Wanted& wanted);
+void screen(const Shard& shard, const Pattern& pattern, const Embeddings& rows, int64_t needed,
+            Wanted& wanted);
 
 }  // namespace archml::mining

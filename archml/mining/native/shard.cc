@@ -47,6 +47,22 @@ void sort_few(std::span<T> items, const auto& key) {
   }
 }
 
+// For each row, the first that holds an identical graph.
+std::vector<uint32_t> first_equal_rows(const GraphColumns& columns) {
+  const size_t rows = columns.node_offsets.size() - 1;
+  FirstSeen seen(rows);
+  std::vector<uint32_t> firsts;
+  for (uint32_t row = 0; row < rows; ++row) {
+    const auto parts = RowView(columns, row).parts();
+    uint64_t hash = 0;
+    for (const auto part : parts) hash = std::accumulate(part.begin(), part.end(), hash, mix);
+    firsts.push_back(seen.first(row, hash, [&](uint32_t other) {
+      return std::ranges::equal(parts, RowView(columns, other).parts(), std::ranges::equal);
+    }));
+  }
+  return firsts;
+}
+
 }  // namespace
 
 // One graph's edges at both their ends, sorted by kind and target, without repeats.
@@ -90,7 +106,7 @@ class Shard::Adjacency {
 };
 
 Shard::Shard(const GraphColumns& columns, bool directed) {
-  merge_identical(columns);
+  order_graphs(columns, first_equal_rows(columns));
   const std::vector<Kind> edge_kinds = number_kinds(columns, directed);
   const size_t vertices = graphs_.empty() ? 0 : graphs_.back().end;
   twins_.resize(vertices);
@@ -108,20 +124,10 @@ Shard::Shard(const GraphColumns& columns, bool directed) {
   heads_.emplace_back().first_run = runs_.size();
 }
 
-void Shard::merge_identical(const GraphColumns& columns) {
-  const size_t rows = columns.node_offsets.size() - 1;
-  FirstSeen seen(rows);
-  std::vector<uint32_t> firsts, copies(rows);
-  for (uint32_t row = 0; row < rows; ++row) {
-    const auto parts = RowView(columns, row).parts();
-    uint64_t hash = 0;
-    for (const auto part : parts) hash = std::accumulate(part.begin(), part.end(), hash, mix);
-    firsts.push_back(seen.first(row, hash, [&](uint32_t other) {
-      return std::ranges::equal(parts, RowView(columns, other).parts(), std::ranges::equal);
-    }));
-    ++copies[firsts.back()];
-  }
-
+void Shard::order_graphs(const GraphColumns& columns, const std::vector<uint32_t>& firsts) {
+  const size_t rows = firsts.size();
+  std::vector<uint32_t> copies(rows);
+  for (uint32_t first : firsts) ++copies[first];
   const auto nodes = [&](uint32_t row) { return RowView(columns, row).labels.size(); };
   std::vector<std::pair<float, uint32_t>> by_size;
   for (uint32_t row = 0; row < rows; ++row) {

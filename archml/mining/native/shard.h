@@ -122,7 +122,7 @@ class Shard {
   };
   class Adjacency;
 
-  void merge_identical(const GraphColumns& columns);
+  void order_graphs(const GraphColumns& columns, const std::vector<uint32_t>& firsts);
   std::vector<Kind> number_kinds(const GraphColumns& columns, bool directed);
   void find_twins(const Adjacency& adjacency, Vertex first);
   void append(Adjacency& adjacency, Vertex first);

@@ -24,10 +24,10 @@ std::span<Extension> Walker::discover(Wanted wanted, int64_t needed) {
   level.extensions.reset(pattern_, true);
   level.skipped = {};
   if (pattern_.edges() > 0) {
-    screen(shard_, pattern_, level.rows, level.support, needed, wanted);
+    screen(shard_, pattern_, level.rows, needed, wanted);
     if (level.rows.size() >= kRowsPerCheck * pattern_.edges()) skip_lanes(wanted, level.skipped);
   }
-  scanner_.scan(pattern_, level.rows, level.support, needed, wanted, level.extensions);
+  scanner_.scan(pattern_, level.rows, needed, wanted, level.extensions);
   return level.extensions.all();
 }
 
@@ -67,8 +67,8 @@ int64_t Walker::extend(const Extension& extension, int64_t needed) {
   row_bytes_ += rows().bytes();
   if (row_bytes_ > kMostRowBytes)
     throw GraphTooHard(shard_.graphs()[graph_with_most_rows(parents)]);
-  const int64_t support = extender_.extend(pattern_, parents, extension, needed, rows());
-  return levels_[pattern_.edges()].support = support;
+  extender_.extend(pattern_, parents, extension, needed, rows());
+  return rows().support();
 }
 
 // A forward step from an old node can be frequent only if it was so before the last step.
@@ -80,17 +80,15 @@ Wanted Walker::inherited(int64_t needed) {
   for (const Extension& sibling : above.extensions.all()) {
     const Step& step = sibling.step;
     const bool precedes = taken.forward() && step.from == taken.from && step.kind < taken.kind;
-    if (step.forward() && sibling.weight >= needed && !precedes) {
-      wanted.forward[step.from] |= shard_.kinds().bit(step.kind);
-    }
+    if (step.forward() && sibling.weight >= needed && !precedes) wanted.add(step, shard_.kinds());
   }
   if (taken.forward()) wanted.forward[taken.to] = kAllLanes;
   wanted.backward = kAllLanes;
   return wanted;
 }
 
-bool Walker::follow(const Tree& tree, const Visitor& visit, int32_t index, int64_t support) {
-  if (!visit(index, support)) return false;
+bool Walker::follow(const Tree& tree, const Visitor& visit, int32_t index) {
+  if (!visit(index, rows().support())) return false;
   if (tree.children(index).empty()) return true;
   Level& level = levels_[pattern_.edges()];
   level.extensions.reset(pattern_, false);
@@ -100,17 +98,16 @@ bool Walker::follow(const Tree& tree, const Visitor& visit, int32_t index, int64
     const auto kind = shard_.kinds().find(tree[child].key);
     if (!kind) continue;
     const Step step = {tree[child].from, tree[child].to, *kind};
-    (step.forward() ? wanted.forward[step.from] : wanted.backward) |= shard_.kinds().bit(*kind);
+    wanted.add(step, shard_.kinds());
     level.extensions.add(step);
     level.children.push_back(child);
   }
-  scanner_.scan(pattern_, level.rows, level.support, 1, wanted, level.extensions);
+  scanner_.scan(pattern_, level.rows, 1, wanted, level.extensions);
   for (size_t i = 0; i < level.children.size(); ++i) {
     const Extension& extension = level.extensions.all()[i];
     if (extension.count == 0) continue;
     pattern_.push(extension.step);
-    const int64_t found = extend(extension, 1);
-    const bool goes_on = found == 0 || follow(tree, visit, level.children[i], found);
+    const bool goes_on = extend(extension, 1) == 0 || follow(tree, visit, level.children[i]);
     ascend();
     if (!goes_on) return false;
   }

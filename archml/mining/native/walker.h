@@ -20,7 +20,6 @@ class Walker {
         extender_(shard, effort_),
         closure_(shard, effort_, extender_) {
     embed_single_nodes(shard, rows());
-    levels_[0].support = shard.graph_of_row().size();
   }
 
   const Pattern& pattern() const { return pattern_; }
@@ -47,14 +46,13 @@ class Walker {
   // Visits the patterns of the tree that occur in the shard, each with its row number and support,
   // until `visit` returns false.
   using Visitor = std::function<bool(int32_t index, int64_t support)>;
-  bool follow(const Tree& tree, const Visitor& visit, int32_t index = 0, int64_t support = 0);
+  bool follow(const Tree& tree, const Visitor& visit, int32_t index = 0);
 
  private:
   static constexpr uint64_t kWorkPerCheckStep = 8;
 
   struct Level {
     Embeddings rows;
-    int64_t support = 0;
     Extensions extensions;
     Wanted skipped;  // perhaps frequent, but not minimal at this level
     std::vector<int32_t> children;
