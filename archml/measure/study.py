@@ -139,24 +139,30 @@ def read_studies(
     """
     settings = read_settings(path, Settings, as_text=True)
     file = mirror.local(path, with_neighbours=True).resolve()
+    # The file is named only for a value that it gave.
+    machine_source, gem5_source = [path] * (not machine), [path] * (not gem5)
     if not machine:
         beside = file.parent / settings.machine
         machine = str(beside) if beside.is_file() else settings.machine
     space_or_names = space or settings.space or (default_space,)
     chosen = {"machine": machine, "gem5": gem5 or settings.gem5, "space": space_or_names}
     settings = settings.model_copy(update=chosen)
-    given = find_gem5(gem5, Path.cwd()) if gem5 else None  # No fault of the file's, if it fails.
+    with naming(*gem5_source):
+        folder = Path.cwd() if gem5 else file.parent
+        binary = find_gem5(settings.gem5, folder) if settings.gem5 else None
+    with naming(*machine_source):
+        backend = _backend(settings, binary)
     with naming(path):
-        return _assemble(settings, _backend(settings, given, file.parent), file, store)
+        return _assemble(settings, backend, file, store)
 
 
-def _backend(settings: Settings, gem5: Binary | None, folder: Path) -> Backend:
+def _backend(settings: Settings, gem5: Binary | None) -> Backend:
     if settings.machine.strip().lower() == NATIVE:
-        if settings.gem5:
+        if gem5:
             raise InputError("gem5 cannot simulate `native`. Give a simulated machine, or no gem5.")
         return Native(settings.precision_percent / 100)
-    if settings.gem5:
-        return Gem5.of(gem5 or find_gem5(settings.gem5, folder), settings.machine)
+    if gem5:
+        return Gem5.of(gem5, settings.machine)
     return Simulated(load_machine(settings.machine), settings.sampled)
 
 

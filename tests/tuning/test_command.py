@@ -156,3 +156,9 @@ def test_ctrl_c_during_a_spark_job_prints_the_best_so_far(write_tree, tmp_path, 
 def test_a_study_that_cannot_be_tuned_is_refused(tune, settings, message):
     ended = tune("QUICK", **settings)
     assert ended.status == 2 and message in ended.stderr
+
+
+def test_the_study_file_is_blamed_for_its_own_machine_alone(tune):
+    own, given = tune("QUICK", machine="absent"), tune("QUICK", "--machine", "absent")
+    assert own.status == given.status == 2 and "absent" in given.stderr
+    assert "study.yaml" in own.stderr and "study.yaml" not in given.stderr
