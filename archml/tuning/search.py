@@ -12,6 +12,9 @@ from archml.tuning.surrogate import Posterior, Surrogate
 from archml.tuning.trials import BASELINE, Flags, Outcome, Trials
 
 _FIRST_SHARE = 0.2
+# That share of the default budget's search. A larger budget takes the same path, and so goes on
+# from the stored measurements of a smaller one.
+_MOST_FIRST_POINTS = 17
 _FIRST_CHANGES = 0.3
 _POPULATION = 64
 _GENERATIONS = 12
@@ -35,12 +38,12 @@ class Search:
     def run(self, objectives: Sequence[str], count: int) -> None:
         """Until the trials hold `count` sets of flags, or the space has no more."""
         self._trials.measure([BASELINE])
-        points = self._first_points(max(2, round(_FIRST_SHARE * count)))
+        points = self._first_points(min(max(2, round(_FIRST_SHARE * count)), _MOST_FIRST_POINTS))
         while (room := count - len(self._trials.outcomes)) > 0 and points:
             chosen = dict(list(points.items())[:room])
             self._points |= chosen
             self._trials.measure(list(chosen))
-            size = min(room - len(chosen), max(self._trials.lab.batch, count // 50))
+            size = min(room - len(chosen), max(self._trials.lab.batch, len(self._points) // 50))
             # The matrices are small: more threads would only wait for each other.
             with threadpool_limits(1):
                 points = self._proposals(self._blend(objectives), size) if size else {}

@@ -48,6 +48,12 @@ def test_the_answer_is_the_flags_that_help_and_no_other(planted, seed):
     assert answer.winner.candidate.predicted == pytest.approx(-0.18, abs=0.03)
 
 
+def test_a_larger_budget_repeats_the_search_of_the_default_one(planted):
+    costs = {f"-f{number}": cost for number, cost in enumerate(np.linspace(-0.02, 0.02, 12))}
+    default, larger = ([*planted(costs, count=12, budget=it)[1].outcomes] for it in (100, 140))
+    assert default[:84] == larger[:84]
+
+
 def test_with_the_budget_spent_flags_that_change_no_code_still_go(planted):
     costs = {f"-f{number}": -0.01 * (number + 1) for number in range(10)}
     answer, trials = planted(costs, count=30, budget=6)
