@@ -5,7 +5,7 @@ from archml.simulator.result import Fault, FunctionCost, Result
 from archml.simulator.run import Limits, simulate
 
 # Part of every cache key. It goes up with any change that can alter a result.
-TIMING_MODEL_VERSION = 3
+TIMING_MODEL_VERSION = 4
 
 __all__ = [
     "MACHINES",

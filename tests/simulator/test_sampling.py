@@ -1,9 +1,12 @@
 """benchmarks/simulator_sampling.py holds sampling to its target on runs of billions."""
 
+from functools import partial
+
 import pytest
 
+from archml.examples import PROGRAMS
 from archml.simulator import MACHINES, simulate
-from tests.simulator.toolchain import assemble
+from tests.simulator.toolchain import assemble, build
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +23,15 @@ def test_the_interval_meets_its_target_and_holds_the_true_cycles(runs):
         assert low <= full.cycles <= high
         assert 0 < high - low <= 0.02 * run.cycles
         assert run.detailed_instructions < run.instructions / 4
+
+
+def test_a_short_phase_that_the_sample_misses_does_not_throw_the_estimate(tmp_path):
+    # A few loops, each with a fixed mix of instructions, and then a brief check with another mix.
+    flags = ["-O3", "-flto", "-fno-pie", "-no-pie", "-funroll-all-loops", "-fno-tree-ch"]
+    binary = build(PROGRAMS / "conjugate_gradient.c", tmp_path / "solver", *flags)
+    run = partial(simulate, binary, ["10"], machine=MACHINES["aggressive"])
+    estimates = [run(sampled=True, seed=seed).cycles for seed in range(5)]
+    assert estimates == pytest.approx([run().cycles] * 5, rel=0.01)
 
 
 def test_sampling_leaves_output_and_counts_exact(runs):

@@ -15,7 +15,8 @@ constexpr uint64_t kWindowsInFull = 1000;
 constexpr uint64_t kLargestWeight = 100;  // Timing fewer would save next to nothing.
 constexpr uint64_t kStrataPerDoubling = 150;
 constexpr uint64_t kWindowsPerFit = 32;
-constexpr double kPriorStrength = 25;  // As if one window had shown five of each event alone.
+// For each event, the prior counts as one window that spent so many cycles on that event alone.
+constexpr double kPriorCycles = 100;
 
 template <class Products, class Row>
 void AddProducts(Products& sums, const Row& row, double weight) {
@@ -27,7 +28,8 @@ void AddProducts(Products& sums, const Row& row, double weight) {
 
 }  // namespace
 
-// The prior only decides the cost of events that the windows have hardly seen.
+// The prior decides the cost of events that the windows have hardly seen, or seen only together.
+// Large costs that cancel in every window would not cancel in a short phase that the sample missed.
 Sampler::Sampler(const Machine& machine, uint64_t seed) : random_(seed) {
   for (int kind = 0; kind < kKindCount; ++kind) prior_[kind] = kLatency[kind] / 2.0;
   prior_[kMispredictions] = kRefillCycles;
@@ -80,9 +82,10 @@ void Sampler::Record(uint64_t weight, const Counts& counts, Cycle cycles) {
 // Weighted least squares with a ridge towards the prior, by Gauss-Jordan elimination. The matrix is
 // positive definite, so it needs no pivoting.
 void Sampler::Fit() {
-  const double ridge = kPriorStrength * windows_passed_ / std::max<uint64_t>(windows_timed_, 1);
+  const double mean_weight = double(windows_passed_) / std::max<uint64_t>(windows_timed_, 1);
   Products system = products_;
   for (int i = 0; i < kEventCount; ++i) {
+    const double ridge = mean_weight * std::pow(kPriorCycles / std::max(prior_[i], 1.0), 2);
     system[i][i] += ridge;
     system[i][kCycles] += ridge * prior_[i];
   }
