@@ -116,7 +116,7 @@ def count_graphs(functions: DataFrame) -> dict[str, int]:
 
 
 def _reachability(calls: DataFrame, programs: Sequence[Program]) -> DataFrame:
-    """Each vertex's `id` and `reachable`, from one search of all the programs' call graphs."""
+    """The `id` of each reached vertex, from one search of all the programs' call graphs."""
     roles = calls.where(F.col("kind") == callgraph.ROLE).groupBy("program")
     present = {row[0]: row[1] for row in roles.agg(F.collect_set("caller")).collect()}
     starts = [
@@ -130,9 +130,13 @@ def _reachability(calls: DataFrame, programs: Sequence[Program]) -> DataFrame:
     edges = calls.select(callee, F.xxhash64("program", "caller").alias("dst")).union(
         calls.sparkSession.createDataFrame(pa.Table.from_pylist(starts)).select(callee, F.lit(0))
     )
-    vertices = edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct()
-    paths = GraphFrame(vertices, edges).shortestPaths([0], algorithm="graphx")
-    return paths.select("id", (F.size("distances") > 0).alias("reachable"))
+    # Over half of the vertices lead nowhere, so they stay out of the search and are joined after.
+    callers = edges.select(F.col("dst").alias("id")).distinct()
+    between = edges.join(callers.toDF("src"), "src", "semi")
+    paths = GraphFrame(callers, between).shortestPaths([0], algorithm="graphx")
+    reached = paths.where(F.size("distances") > 0).select(F.col("id").alias("dst"))
+    callees = edges.join(reached, "dst", "semi").select(F.col("src").alias("id")).distinct()
+    return callees.withColumn("reachable", F.lit(True))
 
 
 def _spread_files(spark: SparkSession, programs: Sequence[Program]) -> DataFrame:
