@@ -59,9 +59,7 @@ def measured(kept: Path, step: Callable[[], dict]) -> dict:
     return json.loads(kept.read_text())
 
 
-def steps_of(
-    folder: Path, size: str, programs: list[Program], only: tuple[str, ...] = ()
-) -> dict[str, dict]:
+def steps_of(folder: Path, size: str, programs: list[Program]) -> dict[str, dict]:
     graphs = folder / f"graphs-{size}"
     runtimes = read_runtimes(random_runtimes(folder / "runtimes.csv", programs))
     with session("local[2]", graphframes=True) as spark:
@@ -87,34 +85,22 @@ def steps_of(
             "train-paper": partial(model, "paper"),
             "gcc": partial(build, programs),
         }
-        return {it: measured(folder / f"{it}-{size}.json", steps[it]) for it in only or steps}
-
-
-def print_extraction(steps: dict[str, dict]) -> None:
-    print(f"Extraction costs {steps['extract']['seconds'] / steps['gcc']['seconds']:.2f}× gcc -O0")
+        return {it: measured(folder / f"{it}-{size}.json", steps[it]) for it in steps}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--extract-every", type=int, metavar="N", help="Only extract and build every Nth file."
-    )
-    given = parser.parse_args()
-    folder = given.folder.absolute()
+    folder = parser.parse_args().folder.absolute()
     databases = sorted(folder.glob("*/compile_commands.json"))
     programs = find_programs(list(map(str, databases)), SourceOptions())
-    if step := given.extract_every:
-        some = [replace(each, commands=each.commands[::step]) for each in programs]
-        print_extraction(steps_of(folder, f"every-{step}", some, only=("extract", "gcc")))
-        return
     tenths = [replace(each, commands=each.commands[::10]) for each in programs]
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # A fresh driver for each.
         tenth, whole = pool.map(partial(steps_of, folder), ("tenth", "whole"), (tenths, programs))
     print(f"{whole['extract']['graphs'] / tenth['extract']['graphs']:.1f}× the graphs:")
     for name, step in whole.items():
         print(f"{name} takes {step['seconds'] / tenth[name]['seconds']:.1f}× the time")
-    print_extraction(whole)
+    print(f"Extraction costs {whole['extract']['seconds'] / whole['gcc']['seconds']:.2f}× gcc -O0")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,9 @@
 
 import argparse
 import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import kernel
@@ -50,19 +53,27 @@ def counts(spark: SparkSession, given: argparse.Namespace) -> None:
 
 
 def cores(spark: SparkSession, given: argparse.Namespace) -> None:
-    """A minute of mining: on two cores, on one, and by the kernel alone."""
+    """A minute of mining: on two cores, on one, by the kernel alone, and by two at once.
+
+    The last shows what the machine allows: two virtual cores may share a real one.
+    """
     path = given.data / "cfg-corpus"
     settings = MiningSettings(parse_support("0.2%"), given.max_edges, max_patterns=5_000_000)
     two = measured("two cores", load_graphs(spark, path), settings, partitions=2)
     pin(1)
     one = measured("one core", load_graphs(spark, path), settings, partitions=1)
-    alone = kernel.mine(kernel.load(path, True), one.count_needed, True, given.max_edges)
+    plain = partial(kernel.mine, kernel.load(path, True), one.count_needed, True, given.max_edges)
+    alone = plain()
     pin(2)
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        pair = [pool.submit(plain) for _ in range(2)]
+    allowed = sum(alone["seconds"] / each.result()["seconds"] for each in pair)
     for mined in (one, two):
         assert alone["counts"] == [len(mined.patterns), mined.patterns.supports.sum()]
     print(f"kernel alone: {alone['seconds']:.1f} s")
     print(f"Spark adds {one.seconds / alone['seconds'] - 1:.0%}")
     print(f"two cores give {one.seconds / two.seconds:.2f}× one")
+    print(f"two separate kernels give {allowed:.2f}× one")
 
 
 def low(spark: SparkSession, given: argparse.Namespace) -> None:
