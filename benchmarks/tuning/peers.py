@@ -5,6 +5,7 @@ A peer calls `cost` with a point's level indices until `cost` raises.
 
 import logging
 import random
+import warnings
 from collections.abc import Callable
 from math import exp, isfinite
 
@@ -61,6 +62,8 @@ def opentuner_search(space: Space, cost: Cost, seed: int) -> None:
 
     options = opentuner.default_argparser().parse_args(["--database=sqlite://", "--no-dups"])
     logging.disable(logging.WARNING)
+    # SQLAlchemy warns of each request, which OpenTuner adds to the session just after.
+    warnings.filterwarnings("ignore", "Object of type <DesiredResult> not in session")
     tuner = TuningRunManager(Seeded(args=options, manipulator=manipulator), options)
     while True:
         if wanted := tuner.get_next_desired_result():
