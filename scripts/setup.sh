@@ -28,9 +28,9 @@ fi
 if ! cmp -s pyproject.toml .venv/installed.toml; then
     echo "Installing archml into .venv" >&2
     [[ -x .venv/bin/pip ]] || python3 -m venv .venv
-    # The C++ compiles while pip, which uses one core, installs everything else.
+    # The C++ compiles in the time that pip, which uses one core and takes longer, leaves over.
     .venv/bin/pip install --quiet 'setuptools>=77' 'pybind11>=3' >&2
-    make --no-print-directory native >&2 &
+    nice make --no-print-directory native >&2 &
     ARCHML_ONLY=none .venv/bin/pip install --quiet --editable '.[dev]' >&2
     wait $!
     cp pyproject.toml .venv/installed.toml
