@@ -25,6 +25,7 @@ class Shard:
         max_patterns: int,
         closed: bool,
         seconds: float,
+        turn_seconds: float,
         work: int,
         /,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, int]: ...

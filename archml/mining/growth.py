@@ -2,9 +2,11 @@
 
 Each task holds all the graphs and grows some open patterns, depth first. Nobody knows beforehand
 which patterns have large families, so a round lasts a set time, and what is still open then is
-dealt out afresh.
+dealt out afresh. Within a round the patterns take turns. That breaks large families into many
+small ones, which deal out evenly.
 """
 
+import math
 import time
 from dataclasses import replace
 from functools import partial
@@ -20,6 +22,7 @@ from archml.mining.shard import Growth, Shard
 # The first round has one task, since one pattern is open. Most searches end in it.
 FIRST_ROUND_SECONDS = 1.0
 ROUND_SECONDS = 10.0
+TURN_SECONDS = 0.025
 
 
 def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Overflow:
@@ -32,9 +35,8 @@ def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Ov
         elapsed = time.monotonic() - started
         seconds = FIRST_ROUND_SECONDS if len(found.tree) == 1 else max(ROUND_SECONDS, elapsed / 4)
         room = replace(query, max_patterns=query.max_patterns + 1 - len(found.tree))
-        growths = corpus.on_whole(
-            partial(_grow_share, room, seconds), [tree.take(found.tree, rows) for rows in shares]
-        )
+        work = partial(_grow_share, room, seconds, TURN_SECONDS if hands > 1 else math.inf)
+        growths = corpus.on_whole(work, [tree.take(found.tree, rows) for rows in shares])
         if overflow := next((each.overflow for each in growths if each.overflow), None):
             return overflow
         found, still_open = _graft(found, shares, growths)
@@ -44,8 +46,23 @@ def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Ov
     return found
 
 
-def _grow_share(query: Query, seconds: float, graphs: pa.Table, share: np.ndarray) -> Growth:
-    return Shard(graphs, query.directed).grow(share, query, seconds)
+def _grow_share(
+    query: Query, seconds: float, turn: float, graphs: pa.Table, share: np.ndarray
+) -> Growth:
+    shard, given = Shard(graphs, query.directed), len(share)
+    found = Frequent(share, np.zeros(given, np.int64), np.zeros(given, np.uint8))
+    rows, end = np.arange(given), time.monotonic() + seconds
+    while True:
+        room = replace(query, max_patterns=query.max_patterns + given - len(found.tree))
+        growth = shard.grow(tree.take(found.tree, rows), room, end - time.monotonic(), turn)
+        if growth.overflow:
+            return growth
+        found, still_open = _graft(found, [rows], [growth])
+        if not len(still_open) or time.monotonic() > end:
+            new = found.tree[given:], found.supports[given:], np.asarray(found.closed)[given:]
+            return Growth(*new, still_open, None)
+        # Each pass finds the ancestors' embeddings again, so there must be few.
+        rows, turn = tree.ancestry(found.tree, still_open), 2 * turn
 
 
 def _graft(

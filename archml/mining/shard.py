@@ -49,13 +49,21 @@ class Shard:
         )
 
     def grow(
-        self, tree: np.ndarray, query: Query, seconds: float = math.inf, work: int = 2**63
+        self,
+        tree: np.ndarray,
+        query: Query,
+        seconds: float = math.inf,
+        turn: float = math.inf,
+        work: int = 2**63,
     ) -> Growth:
-        """Grow the tree's leaves, for about this time or this many of the kernel's steps."""
+        """Grow the tree's leaves, for about this time or this many of the kernel's steps.
+
+        No leaf gets more than `turn` seconds.
+        """
         with self._naming_hard_graphs():
             most = min(query.max_patterns, 2**31)
             rows, supports, closed, still_open, overflow, example = self._kernel.grow(
-                tree, query.needed, query.max_edges, most, query.closed, seconds, work
+                tree, query.needed, query.max_edges, most, query.closed, seconds, turn, work
             )
         if overflow:
             stopped = Overflow(overflow == _TOO_LARGE, self._name(example))

@@ -6,8 +6,10 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import harmonic_mean
 
 import kernel
+import numpy as np
 import pyarrow.parquet as pq
 from footprint import peak_megabytes, pin
 from pyspark.sql import DataFrame, SparkSession
@@ -55,8 +57,18 @@ def counts(spark: SparkSession, given: argparse.Namespace) -> None:
 def cores(spark: SparkSession, given: argparse.Namespace) -> None:
     """A minute of mining: on two cores, on one, by the kernel alone, and by two at once.
 
-    The last shows what the machine allows: two virtual cores may share a real one.
+    The last shows what the machine allows: two virtual cores may share a real one. Its speed also
+    drifts, so the four run by turns, and their median times count.
     """
+    turns = [_time_each(spark, given) for _ in range(given.repeats)]
+    two, one, alone, pair = np.median(turns, axis=0)
+    print(f"medians: two cores {two:.1f} s, one core {one:.1f} s, kernel alone {alone:.1f} s")
+    print(f"Spark adds {one / alone - 1:.0%}")
+    print(f"two cores give {one / two:.2f}× one")
+    print(f"two separate kernels give {2 * alone / pair:.2f}× one")
+
+
+def _time_each(spark: SparkSession, given: argparse.Namespace) -> list[float]:
     path = given.data / "cfg-corpus"
     settings = MiningSettings(parse_support("0.2%"), given.max_edges, max_patterns=5_000_000)
     two = measured("two cores", load_graphs(spark, path), settings, partitions=2)
@@ -66,14 +78,12 @@ def cores(spark: SparkSession, given: argparse.Namespace) -> None:
     alone = plain()
     pin(2)
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        pair = [pool.submit(plain) for _ in range(2)]
-    allowed = sum(alone["seconds"] / each.result()["seconds"] for each in pair)
+        started = [pool.submit(plain) for _ in range(2)]
+    pair = harmonic_mean([each.result()["seconds"] for each in started])
     for mined in (one, two):
         assert alone["counts"] == [len(mined.patterns), mined.patterns.supports.sum()]
-    print(f"kernel alone: {alone['seconds']:.1f} s")
-    print(f"Spark adds {one.seconds / alone['seconds'] - 1:.0%}")
-    print(f"two cores give {one.seconds / two.seconds:.2f}× one")
-    print(f"two separate kernels give {allowed:.2f}× one")
+    print(f"kernel alone: {alone['seconds']:.1f} s, two at once: {pair:.1f} s", flush=True)
+    return [two.seconds, one.seconds, alone["seconds"], pair]
 
 
 def low(spark: SparkSession, given: argparse.Namespace) -> None:
@@ -91,6 +101,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, default=os.environ.get("ARCHML_REFERENCE_DATA"))
     parser.add_argument("--max-edges", type=int, default=13, help="sets the length of `cores`")
+    parser.add_argument("--repeats", type=int, default=3, help="of `cores`")
     parser.add_argument("--save", type=Path, help="a file for the patterns of `low`")
     given = parser.parse_args()
     with session("local[2]") as spark:

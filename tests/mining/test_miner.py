@@ -2,8 +2,10 @@ import random
 
 import pytest
 
-from archml.mining import counting, growth, miner
+from archml.mining import _native, counting, growth, miner, tree
 from archml.mining.limits import TooManyPatterns
+from archml.mining.search import Query
+from archml.mining.shard import Shard
 from tests.mining.twins import (
     brute_force,
     contains,
@@ -15,6 +17,7 @@ from tests.mining.twins import (
     random_switch,
     renumbered,
     subgraphs,
+    table_of,
 )
 
 both_ways = pytest.mark.parametrize("directed", [True, False], ids=["directed", "undirected"])
@@ -157,6 +160,33 @@ def test_rounds_that_are_cut_short_lose_nothing(monkeypatch, tasks):
     monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
     monkeypatch.setattr(growth, "ROUND_SECONDS", 0)
     assert mine(graphs, 3, tasks, max_edges=6).to_table().equals(whole.to_table())
+
+
+@both_ways
+@pytest.mark.parametrize("settings", [{"max_edges": 6}, {"closed": True}])
+@pytest.mark.parametrize("seed", range(4))
+def test_turns_that_are_cut_short_lose_nothing(monkeypatch, seed, settings, directed):
+    rng = random.Random(seed)
+    graphs = [random_switch(rng, rng.randint(5, 7)) for _ in range(4)]
+    whole = mine(graphs, 3, directed=directed, **settings)
+    monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
+    monkeypatch.setattr(growth, "TURN_SECONDS", 0)
+    assert whole.edge_counts.max() > 2
+    assert mine(graphs, 3, 2, directed=directed, **settings).to_table().equals(whole.to_table())
+
+
+@pytest.mark.parametrize("settings", [{"max_edges": 6}, {"closed": True}])
+def test_the_limit_on_patterns_does_not_depend_on_turns(monkeypatch, settings):
+    tournament = graph(range(6), *((a, b) for b in range(6) for a in range(b)))
+    query = Query(
+        2, settings.get("max_edges", _native.MAX_EDGES), 10**6, True, "closed" in settings
+    )
+    visited = len(Shard(table_of([tournament] * 2), True).grow(tree.empty(), query).rows)
+    monkeypatch.setattr(growth, "FIRST_ROUND_SECONDS", 0)
+    monkeypatch.setattr(growth, "TURN_SECONDS", 0)
+    assert len(mine([tournament] * 2, 2, 2, max_patterns=visited, **settings)) > 0
+    with pytest.raises(TooManyPatterns):
+        mine([tournament] * 2, 2, 2, max_patterns=visited - 1, **settings)
 
 
 @both_ways

@@ -17,8 +17,9 @@ class Grower {
     walker_.follow(tree_, [&](int32_t index, int64_t) {
       if (!tree_.children(index).empty()) return true;
       grown[index] = true;
-      grow_below(index, Wanted::everything());
-      return growth_.overflow == Overflow::kNone && !is_spent();
+      turn_end_ = std::min(limits_.seconds, elapsed() + limits_.turn_seconds);
+      grow_below(index, Wanted::everything(), index > 0 && missing_edges() != Closure::kNone);
+      return growth_.overflow == Overflow::kNone && !is_spent(limits_.seconds);
     });
     for (size_t index = 0; index < tree_.size(); ++index) {
       if (tree_.children(index).empty() && !grown[index]) growth_.open.push_back(index);
@@ -29,9 +30,9 @@ class Grower {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_spent() const {
-    const std::chrono::duration<double> elapsed = Clock::now() - started_;
-    return elapsed.count() > limits_.seconds || walker_.work() > limits_.work;
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - started_).count(); }
+  bool is_spent(double seconds) const {
+    return elapsed() > seconds || walker_.work() > limits_.work;
   }
 
   bool is_closed() {
@@ -39,8 +40,14 @@ class Grower {
     return pattern.edges() == limits_.max_edges || pattern.too_large() || walker_.is_closed();
   }
 
+  // At a limit on edges, a pattern counts as closed whatever it lacks.
+  Closure::Missing missing_edges() {
+    const bool prunes = limits_.closed && limits_.max_edges == kMaxEdges;
+    return prunes ? walker_.missing_edges() : Closure::kNone;
+  }
+
   // Steps from the oldest nodes go first, so that the later siblings inherit their exact supports.
-  void grow_below(int32_t parent, const Wanted& wanted, bool must_step_back = false) {
+  void grow_below(int32_t parent, const Wanted& wanted, bool must_step_back) {
     poll_();
     const auto extensions = walker_.discover(wanted, limits_.needed);
     std::sort(extensions.begin(), extensions.end(), [](const Extension& a, const Extension& b) {
@@ -51,9 +58,7 @@ class Grower {
       if (must_step_back && extension.step.forward()) continue;
       const int64_t support = walker_.descend_if_frequent(extension, limits_.needed);
       if (support == 0) continue;
-      // At a limit on edges, a pattern counts as closed whatever it lacks.
-      const bool prunes = limits_.closed && limits_.max_edges == kMaxEdges;
-      const Closure::Missing missing = prunes ? walker_.missing_edges() : Closure::kNone;
+      const Closure::Missing missing = missing_edges();
       if (missing == Closure::kSomeOutOfReach) {
         walker_.ascend();
         continue;
@@ -66,7 +71,7 @@ class Grower {
         growth_.overflow = walker_.pattern().too_large() ? Overflow::kTooLarge : Overflow::kTooMany;
         growth_.example_row = shard_.graphs()[walker_.rows().graph(0)].row;
       } else if (walker_.pattern().edges() < limits_.max_edges) {
-        if (is_spent()) {
+        if (is_spent(turn_end_)) {
           growth_.open.push_back(index);
         } else {
           grow_below(index, walker_.inherited(limits_.needed), missing != Closure::kNone);
@@ -82,6 +87,7 @@ class Grower {
   const GrowthLimits& limits_;
   const std::function<void()>& poll_;
   const Clock::time_point started_ = Clock::now();
+  double turn_end_ = 0;
   Walker walker_;
   Growth growth_;
 };

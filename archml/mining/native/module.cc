@@ -59,9 +59,11 @@ std::unique_ptr<Shard> make_shard(const Array<int32_t>& node_offsets, const Arra
 }
 
 py::tuple grow_shard(const Shard& shard, const Array<int32_t>& rows, int64_t needed, int max_edges,
-                     size_t max_patterns, bool closed, double seconds, uint64_t work) {
+                     size_t max_patterns, bool closed, double seconds, double turn_seconds,
+                     uint64_t work) {
   const Tree tree = tree_of(rows);
-  const GrowthLimits limits = {needed, max_edges, max_patterns, seconds, work, closed};
+  const GrowthLimits limits = {needed,       max_edges, max_patterns, seconds,
+                               turn_seconds, work,      closed};
   Growth growth = without_gil([&] { return grow(shard, tree, limits, signal_poller()); });
   return py::make_tuple(table_of(growth.rows), array_of(std::move(growth.supports)),
                         array_of(std::move(growth.closed)), array_of(std::move(growth.open)),
