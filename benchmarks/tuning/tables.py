@@ -23,7 +23,7 @@ from archml.tuning.tuner import tune
 
 DEBIAN = ["bsdiff", "bzip2", "gzip", "ncompress"]
 PROGRAMS = [*DEBIAN, "conjugate_gradient", "hash_join", "json_parser"]
-BUDGETS = {"wide": 200, "paper": 30}
+BUDGETS = {"wide": 300, "paper": 30}
 LEVELS = [BASELINE, ("-O3",), ("-O3", "-flto")]
 
 
