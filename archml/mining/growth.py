@@ -22,7 +22,7 @@ from archml.mining.shard import Growth, Shard
 # The first round has one task, since one pattern is open. Most searches end in it.
 FIRST_ROUND_SECONDS = 1.0
 ROUND_SECONDS = 10.0
-TURN_SECONDS = 0.025
+TURN_SECONDS = 0.1
 
 
 def grow(corpus: Corpus, query: Query, on_progress: OnProgress) -> Frequent | Overflow:
