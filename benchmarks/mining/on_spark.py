@@ -58,14 +58,13 @@ def cores(spark: SparkSession, given: argparse.Namespace) -> None:
     """A minute of mining: on two cores, on one, by the kernel alone, and by two at once.
 
     The last shows what the machine allows: two virtual cores may share a real one. Its speed also
-    drifts, so the four run by turns, and their median times count.
+    drifts, so the four run by turns, and each ratio is the median over the turns.
     """
     turns = [_time_each(spark, given) for _ in range(given.repeats)]
-    two, one, alone, pair = np.median(turns, axis=0)
-    print(f"medians: two cores {two:.1f} s, one core {one:.1f} s, kernel alone {alone:.1f} s")
-    print(f"Spark adds {one / alone - 1:.0%}")
-    print(f"two cores give {one / two:.2f}× one")
-    print(f"two separate kernels give {2 * alone / pair:.2f}× one")
+    two, one, alone, pair = np.transpose(turns)
+    print(f"Spark adds {np.median(one / alone) - 1:.0%}")
+    print(f"two cores give {np.median(one / two):.2f}× one")
+    print(f"two separate kernels give {np.median(2 * alone / pair):.2f}× one")
 
 
 def _time_each(spark: SparkSession, given: argparse.Namespace) -> list[float]:
