@@ -15,7 +15,7 @@ def print_answer(result: Mapping[str, Any], _: object) -> None:
     print(f"{result['verdict']}\n\n    {shlex.join(result['flags'])}\n")
     further = {title: result[key] for key, title in FURTHER.items() if result.get(key)}
     for title, answer in further.items():
-        rows = [shlex.join(answer["flags"])]
+        rows = [shlex.join([*filter(None, [answer.get("compiler")]), *answer["flags"]])]
         rows += [f"{file}: {shlex.join(own)}" for file, own in answer.get("file_flags", {}).items()]
         print(f"{title[0].upper()}{title[1:]}:\n", *(f"    {row}" for row in rows), "", sep="\n")
     if common := result.get("common_flags"):
@@ -26,21 +26,20 @@ def print_answer(result: Mapping[str, Any], _: object) -> None:
         print(f"Predicted speedup over -O2: {result['predicted_speedup']:.3f}\n")
     if result["flags"] != result.get("baseline", ["-O2"]):
         _print_snippets(result["spellings"], "")
+    shown = [result.get("spellings")]
     for title, answer in further.items():
-        if answer is result["with_profile"] or answer["flags"] not in _flags_shown(result):
+        if answer["steps"] not in shown:
+            shown.append(answer["steps"])
             _print_snippets(answer["steps"], f", {title}")
         _print_snippets(answer.get("more_steps", {}), f", {title}, also")
-    if guided := result.get("with_profile"):
-        print(f"\nThe profile: {guided['profile']}")
+    for title, answer in further.items():
+        if "profile" in answer:
+            print(f"\nThe profile of the build {title}: {answer['profile']}")
     if result.get("resumed"):
         print("\nResumed: the search reused times of the same command, which was left unfinished.")
     if "report" in result:
         print(f"\n{result['measurements']} measurements. Report: {result['report']}")
         print(f"MLflow run: {result['run_id']}")
-
-
-def _flags_shown(result: Mapping[str, Any]) -> list[list[str]]:
-    return [each["flags"] for each in (result, result["with_profile"]) if each]
 
 
 def _print_snippets(texts: Mapping[str, str], what: str) -> None:
@@ -74,11 +73,12 @@ def _print_measurements(result: Mapping[str, Any]) -> None:
 
 
 def _build(row: Mapping[str, Any]) -> list[object]:
-    return [row.get(key) for key in ("flags", "file_flags", "bolt")]
+    clang = row.get("compiler") if "verdict" not in row else None
+    return [row["flags"], clang, row.get("file_flags"), row.get("bolt")]
 
 
 def _finalist(row: Mapping[str, Any]) -> str:
-    has = PROFILE in row["flags"], "file_flags" in row, "bolt" in row
+    has = PROFILE in row["flags"], "compiler" in row, "file_flags" in row, "bolt" in row
     own = brief([flag for flag in row["flags"] if flag != PROFILE])
     return ", ".join([own, *compress(FURTHER.values(), has)])
 

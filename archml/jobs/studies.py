@@ -119,6 +119,7 @@ def tune(
     compiler: Annotated[str | None, Option("Such as clang, in place of the study's.", "CC")] = None,
     bolt: Annotated[bool, Option("Also lay the best build out again with BOLT.")] = False,
     no_profile: Annotated[bool, Option("Make no profile-guided builds.")] = False,
+    no_clang: Annotated[bool, Option("Do not try clang beside gcc.")] = False,
     out: o.OptionalOut = None,
     master: o.Master = None,
     seed: o.Seed = 0,
@@ -144,6 +145,7 @@ def tune(
             compiler=compiler,
             bolt=bolt or None,
             profile=False if no_profile else None,
+            clang=False if no_clang else None,
         )
         run.interrupted = not tuning.verified
         return run.finish(tuning, dict.fromkeys(tuning.programs, study.origin))

@@ -6,9 +6,11 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
+from archml.errors import ArchmlError
+from archml.measurement.backends.contract import Backend
 from archml.measurement.harness import Harness
 from archml.measurement.store import Record
-from archml.measurement.work import Configuration
+from archml.measurement.work import Compiler, Configuration
 from archml.progress import how_far, step
 
 if TYPE_CHECKING:
@@ -30,6 +32,22 @@ def dispatcher(
 
         with farm(spark, harness) as running:
             yield partial(measure_all, running, quiet=quiet)
+
+
+def is_on_executors(compiler: Compiler, backend: Backend, spark: "SparkSession | None") -> bool:
+    """Whether all that measure for this back end have the driver's release of the compiler."""
+    if backend.times_this_host:
+        return True
+    from archml.spark import executors
+    from archml.spark.session import session
+
+    with session(spark) as running:
+        try:
+            if not executors.is_local(running):
+                executors.check_executors(running, executors.versions_of([compiler.command]))
+        except ArchmlError:
+            return False
+    return True
 
 
 def measure_serially(points: Sequence[WorkItem], quiet: bool = True) -> list[Record]:

@@ -161,7 +161,8 @@ def _assemble(
     *_, level = BASE_LEVEL, *(flag for flag in baseline if flag.startswith("-O"))
     common = tuple(flag for flag in baseline if not flag.startswith("-O"))
     path, command = study.file, study.compiler or backend.compiler
-    compiler = find_compiler(str(path.parent / command) if "/" in command else command)
+    command = str(path.parent / command) if "/" in command else command
+    compiler = find_compiler(command, backend.target)
     base = (*backend.target_flags(machine := backend.machine({})), *study.cflags, *common, level)
     space, ignored = probed_space(study.space, path.parent, compiler, base)
     if not machine and study.space == ("paper",):

@@ -160,7 +160,9 @@ class Harness:
     def _recipe(self, configuration: Configuration) -> list[object]:
         is_trained = not {PROFILE, BOLT}.isdisjoint(configuration.flags)
         trained = [self.training.digest] if self.training and is_trained else []
-        return [self.program.digest, asdict(configuration), *trained]
+        compiler = self.program.compiler_of(configuration.flags)
+        other = [] if compiler == self.program.compiler else [compiler.version]
+        return [self.program.digest, asdict(configuration), *trained, *other]
 
     def _build(self, configuration: Configuration, scratch: Path) -> Built:
         return self._lasting(configuration) if self.kept else self._make(configuration, scratch)
@@ -180,7 +182,8 @@ class Harness:
             self.backend.train(Execution(built, unchecked, configuration.machine, limits), folder)
 
         if BOLT in flags:
-            prepared = (*(it for it in flags if it != BOLT), *preparing_flags(program.compiler))
+            compiler = program.compiler_of(flags)
+            prepared = (*(it for it in flags if it != BOLT), *preparing_flags(compiler))
             linked = self._make(replace(configuration, flags=prepared), scratch)
             return laid_out(linked, scratch, limits, train)
         if PROFILE in flags:

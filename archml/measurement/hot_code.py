@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Self
@@ -32,6 +33,10 @@ class _Unit:
     text: bytes
     is_cxx: bool
     functions: frozenset[str]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class HotCode:
             language = language if program.compiler.is_clang else f"{language}-cpp-output"
             words = [*without_files_and_warnings(given), *(it for it in flags if it[:4] == "-Wp,")]
             words += ["-w", "-fno-lto", "-g0", "-S", "-x", language.removeprefix("c-")]
-            if (assembly := _assembly(program.compiler, words, unit.text)) is None:
+            if (assembly := _assembly(program.compiler, words, unit)) is None:
                 return None
             parts = _END.split(assembly.decode(errors="replace"))
             bodies = zip(parts[1::2], parts[::2], strict=False)
@@ -79,11 +84,12 @@ class HotCode:
         return "\n".join(found) or None
 
 
-def _assembly(compiler: Compiler, words: Sequence[str], text: bytes) -> bytes | None:
-    key = digest([compiler.version, words, hashlib.sha256(text).hexdigest()])
+def _assembly(compiler: Compiler, words: Sequence[str], unit: _Unit) -> bytes | None:
+    key = digest([compiler.version, words, unit.digest])
     if cached := object_cache.fetch(key):
         return cached
-    compiled = processes.run([compiler.command, *words, "-", "-o", "-"], stdin=text)
+    command = [compiler.command, *compiler.options, *words, "-", "-o", "-"]
+    compiled = processes.run(command, stdin=unit.text)
     if compiled.status != 0:
         return None
     object_cache.keep(key, compiled.stdout)

@@ -155,6 +155,7 @@ class Study(HarnessSettings):
     objective: Annotated[Objectives, Field(min_length=1)] = ("time",)
     baseline: Words = ()
     profile: bool = True
+    clang: bool = True
     bolt: bool = False
     time_limit: str | None = None
     clock: Annotated[Clock, BeforeValidator(lambda value: str(value).lower())] = "wall"

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from archml.io.outputs import digest
+from archml.measurement.build.markers import CLANG
 
 Machine = Mapping[str, Any]
 Clock = Literal["wall", "cpu", "instructions"]
@@ -76,6 +77,11 @@ class Compiler:
         return "clang version" in self.version
 
     @property
+    def options(self) -> tuple[str, ...]:
+        """What each of its commands needs. One clang builds for all targets."""
+        return (f"--target={self.target}",) if self.is_clang and self.is_cross else ()
+
+    @property
     def cxx(self) -> str:
         """The command of its C++ driver."""
         folder, slash, name = self.command.rpartition("/")
@@ -118,6 +124,10 @@ class BuildSpec:
     origin: str = ""  # the user's folder, which the files of a `build` may name
     configured: tuple[str, ...] = ()  # its folders that CMake or Meson set up, which are left out
     level: str = BASE_LEVEL  # of the baseline, and of the files that no point's flags reach
+    clang: Compiler | None = None  # for the points that ask for it
+
+    def compiler_of(self, flags: Collection[str]) -> Compiler:
+        return self.clang if self.clang and CLANG in flags else self.compiler
 
     @cached_property
     def prebuilt(self) -> frozenset[str]:

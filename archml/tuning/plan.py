@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Self, get_args
 
+from archml.doe.space import Space
 from archml.errors import InputError
 from archml.io.durations import Duration, seconds_of
 from archml.measurement.backends.native import is_native
 from archml.measurement.build.bolt import find_bolt
-from archml.measurement.build.markers import PROFILE
+from archml.measurement.build.compiler import find_compiler, newest_clang
+from archml.measurement.build.markers import CLANG, PROFILE
 from archml.measurement.experiment import Experiment
 from archml.measurement.flag_space import ADAPTING, flags_of, joined, probed_space
 from archml.measurement.harness import Harness
 from archml.measurement.hot_code import HotCode
 from archml.measurement.study import Study
-from archml.measurement.work import Clock
+from archml.measurement.work import Clock, Compiler
 from archml.tuning.candidates import FlagSpace
 from archml.tuning.strategy import Scope
 from archml.tuning.trials import BASELINE, RESPONSES, Flags
@@ -24,8 +26,6 @@ from archml.tuning.trials import BASELINE, RESPONSES, Flags
 DEFAULT_BUDGET, LEAST_BUDGET = 100, 4
 NATIVE_SECONDS = 600
 _BUDGET_OF_A_TIME_LIMIT = 1000
-# The parameters of `wide` whose passes gcc runs anyway if it has a profile.
-_WITH_A_PROFILE = ("peel", "unswitch", "commoning", "clone", "tracer")
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,25 @@ class Plan:
         if study.harness.backend.machine({}):  # A misspelt parameter would be frozen unnoticed.
             study.configuration(study.test_points(seed=0)[0])
 
+    def with_clang(self, studies: Sequence[Experiment]) -> list[Experiment]:
+        """Gives the programs the newest clang to try, unless the study has chosen its compiler."""
+        settings, backend = studies[0].settings, studies[0].harness.backend
+        is_open = _has_wide(settings) and not settings.compiler
+        is_wanted = settings.clang and is_open and self.objectives in (["time"], ["energy"])
+        if not (command := is_wanted and newest_clang()):
+            return list(studies)
+        clang = find_compiler(command, backend.target)
+
+        def given(harness: Harness) -> Harness:
+            return replace(harness, program=replace(harness.program, clang=clang))
+
+        return [
+            replace(
+                it, harness=given(it.harness), other_harnesses=(*map(given, it.other_harnesses),)
+            )
+            for it in studies
+        ]
+
     def scope(self, study: Experiment, flags: FlagSpace, harnesses: Mapping[str, Harness]) -> Scope:
         """A space of the user's own is searched as it was given, and size has no hot functions."""
 
@@ -105,24 +124,51 @@ class Plan:
         is_built_in = isinstance(named, tuple) and set(named) <= set(ADAPTING)
         is_screened = is_built_in and "size" not in self.objectives
         profiled = _profiled_space(study, flags) if self.profile else None
-        return Scope(None, profiled, hot_code if is_screened else None, self.bolt)
+        clang = _clang_spaces(study, flags, self.profile)
+        return Scope(None, profiled, clang, hot_code if is_screened else None, self.bolt)
+
+
+def _has_wide(study: Study) -> bool:
+    return isinstance(study.space, tuple) and "wide" in study.space
+
+
+def _probed(study: Experiment, names: Sequence[str], compiler: Compiler) -> Space:
+    program, backend = study.harness.program, study.harness.backend
+    base = (*backend.target_flags(backend.machine({})), *program.cflags, program.level)
+    return probed_space(names, study.settings.file.parent, compiler, base)[0]
 
 
 def _profiled_space(study: Experiment, plain: FlagSpace) -> FlagSpace | None:
     """Returns the space of the builds with a profile, unless the user's has such flags itself."""
-    program, backend, space = study.harness.program, study.harness.backend, plain.space
+    compiler, space = study.harness.program.compiler, plain.space
     if any(map(_is_of_profiles, flags_of(space))):
         return None
-    named = study.settings.space
-    if isinstance(named, tuple) and "wide" in named and not program.compiler.is_clang:
-        base = (*backend.target_flags(backend.machine({})), *program.cflags, program.level)
-        more, _ = probed_space(["profiled"], study.settings.file.parent, program.compiler, base)
+    if _has_wide(study.settings) and not compiler.is_clang:
+        # Where `profiled` has -fno-X, a profile turns X on, and so -fX would add nothing.
+        more = _probed(study, ["profiled"], compiler)
+        implied = {flag.replace("-fno-", "-f") for flag in flags_of(more) if "-fno-" in flag}
         parameters = space.parameters | more.parameters
-        own = {name: each for name, each in parameters.items() if name not in _WITH_A_PROFILE}
-        starts = tuple(it for it in space.starts if "unroll" not in it)
+        own = {name: it for name, it in parameters.items() if implied.isdisjoint(it.flag)}
+        starts = tuple(it for it in space.starts if more.parameters.keys().isdisjoint(it))
         kept = space.model_copy(update={"starts": starts}).narrowed(own, space.constraints)
         space = joined([kept, more])
     return replace(plain, space=space, fixed=(PROFILE,))
+
+
+def _clang_spaces(study: Experiment, plain: FlagSpace, profile: bool) -> list[FlagSpace]:
+    """Returns clang's space with a profile and without. Its steps go on from its one start."""
+    if not (clang := study.harness.program.clang):
+        return []
+    assert isinstance(study.settings.space, tuple)
+    try:
+        space = _probed(study, study.settings.space, clang).on_machine(
+            study.harness.backend.parameters
+        )
+    except InputError:  # The study has flags that only its own compiler takes.
+        return []
+    space = space.model_copy(update={"starts": ({"level": "3"},)})
+    kinds = [(PROFILE, CLANG)] * profile + [(CLANG,)]
+    return [FlagSpace(space, level=plain.level, fixed=fixed) for fixed in kinds]
 
 
 def _baseline(given: str | Sequence[str]) -> Flags:

@@ -48,15 +48,15 @@ class Search:
         reserve: float = 0,
         hints: Mapping[Flags, np.ndarray] | None = None,
     ) -> None:
-        """Until there are `count` trials, `reserve` seconds are left, or the space has no more."""
+        """Until `count` trials are spent, `reserve` seconds are left, or the space has no more."""
         trials = self._trials
         if len(objectives) == 1:
             self._climb(objectives[0], count, reserve)
         in_time = (trials.deadline.left - reserve) / (trials.seconds_each or 1e-9)
-        own = len(self._points) + trials.deadline.decide(min(count - len(trials.outcomes), in_time))
+        own = len(self._points) + trials.deadline.decide(min(trials.room(count), in_time))
         first = min(max(2, round(_FIRST_SHARE * own)), _MOST_FIRST_POINTS) - len(self._points)
         points = dict(hints or {}) | self._first_points(first)
-        while (room := count - len(trials.outcomes)) > 0:
+        while (room := trials.room(count)) > 0:
             batch = min(room, max(trials.evaluator.batch, len(self._points) // 50))
             if not points and self._points:
                 # The matrices are small: more threads would only wait for each other.
@@ -95,7 +95,7 @@ class Search:
         if not (ranked := self.ranked(objective)):
             return
         base, least = self._points[ranked[0].flags], ranked[0].score(objective)
-        while steps and (size := min(trials.evaluator.batch, count - len(trials.outcomes))) > 0:
+        while steps and (size := min(trials.evaluator.batch, trials.room(count))) > 0:
             tried = dict[Flags, tuple[dict[str, str], np.ndarray]]()
             while steps and len(tried) < size:
                 point = self._flags.changed(base, step := steps.pop(0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from archml.measurement.build.markers import PROFILE
+from archml.measurement.build.markers import CLANG, PROFILE
 from archml.tuning.candidates import Candidate
 from archml.tuning.trials import Flags, Outcome, Trials, with_level
 
@@ -55,7 +55,8 @@ def shorten(
             drop(group[: len(group) // 2])
             drop(group[len(group) // 2 :])
 
-    removable = (flag for flag in dict.fromkeys(flags) if flag not in (*trials.baseline, PROFILE))
+    kept = (*trials.baseline, PROFILE, CLANG)
+    removable = (flag for flag in dict.fromkeys(flags) if flag not in kept)
     order = sorted(removable, key=lambda flag: candidate.worth.get(flag, 0))
     least = tolerance(costs[objectives[0]])
     if idle := [flag for flag in order if candidate.worth.get(flag, 0) <= least]:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from archml.measurement.build.bolt import LAYOUT, find_bolt, preparing_flags
 from archml.measurement.build.markers import PROFILE
-from archml.measurement.build.profiles import generating_flags, using_flags
+from archml.measurement.build.profiles import generating_flags, runtime_command, using_flags
 from archml.measurement.work import Compiler
 
 _FOLDER = "PROFILE"
@@ -29,6 +29,19 @@ def build_snippets(flags: Sequence[str]) -> dict[str, str]:
             f"add_project{kind}_arguments(tuned, language: ['c', 'cpp'])" for kind in ("", "_link")
         ),
     }
+
+
+def compiler_snippets(flags: Sequence[str], compiler: Compiler) -> dict[str, str]:
+    """Returns the lines for a build that also changes its compiler."""
+    both = _exported(compiler)
+    choices = {
+        "shell": f"export {both}",
+        "make": f"CC = {_for_make(compiler.command)}\nCXX = {_for_make(compiler.cxx)}",
+        "cmake": f"# Configure a new folder with: {both} cmake -B out",
+        "meson": f"# Set up a new folder with: {both} meson setup out",
+    }
+    lines = build_snippets([*flags, *compiler.options])
+    return {tool: f"{choices[tool]}\n{text}" for tool, text in lines.items()}
 
 
 def file_snippets(own: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -65,14 +78,14 @@ def profile_steps(flags: Sequence[str], compiler: Compiler, training: str) -> di
 
     `training` is the command of the training run.
     """
-    tuned = shlex.join(flag for flag in flags if flag != PROFILE)
+    tuned = shlex.join(flag for flag in (*flags, *compiler.options) if flag != PROFILE)
     setting = [f"TUNED={shlex.quote(tuned)}", f'{_FOLDER}="$PWD/profile"; rm -rf "${_FOLDER}"']
+    setting += filter(None, [shlex.join(runtime_command(compiler))])
     trained = [f"{training}  # the training run, of the program that was just built"]
     if compiler.is_clang:
         merge = f'"$({shlex.quote(compiler.command)} -print-prog-name=llvm-profdata)" merge'
         trained.append(f'{merge} -o "${_FOLDER}/default.profdata" "${_FOLDER}"/*.profraw')
-    cc, cxx = map(shlex.quote, (compiler.command, compiler.cxx))
-    exported = f'CC={cc} CXX={cxx} CFLAGS="$F" CXXFLAGS="$F" LDFLAGS="$F"'
+    exported = f'{_exported(compiler)} CFLAGS="$F" CXXFLAGS="$F" LDFLAGS="$F"'
     builds = {
         "make": f"make clean; make {exported}",
         "cmake": f"rm -rf out; {exported} cmake -B out -DCMAKE_BUILD_TYPE=None\ncmake --build out",
@@ -86,6 +99,10 @@ def profile_steps(flags: Sequence[str], compiler: Compiler, training: str) -> di
         tool: "\n".join([*setting, first, build, *trained, second, build])
         for tool, build in builds.items()
     }
+
+
+def _exported(compiler: Compiler) -> str:
+    return f"CC={shlex.quote(compiler.command)} CXX={shlex.quote(compiler.cxx)}"
 
 
 def _for_make(text: str) -> str:

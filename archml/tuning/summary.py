@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from archml.measurement.build.file_flags import parted
-from archml.measurement.build.markers import BOLT, PROFILE
+from archml.measurement.build.markers import BOLT, CLANG, PROFILE
 from archml.measurement.work import Clock
 from archml.tuning.candidates import Candidate
 from archml.tuning.strategy import Answer
+from archml.tuning.titles import FURTHER
 from archml.tuning.trials import BASELINE, INPUTS, O3, RESPONSES, Flags, Outcome, Trials
 from archml.tuning.verify import LEAST_GAIN, Verified
 
@@ -22,22 +23,28 @@ _NO_GAIN = {"predicted_speedup": 1.0, "measured_speedup": 1.0}
 
 @dataclass(frozen=True)
 class Summary:
-    """`common` are the baseline's flags other than its level, which every set has too."""
+    """`common` are the baseline's flags other than its level, which every set has too.
+
+    `clang` is the command of the one that was tried.
+    """
 
     trials: Trials
     objective: str
     common: Flags = ()
     clock: Clock = "wall"
+    clang: str = ""
 
     def verified(self, answer: Answer) -> dict[str, Any]:
         shown = {each.flags: each for each in answer.checked}.values()
         best, profiled = answer.winner, answer.profiled
-        verdicts = [self._verdict(answer), self._on_profile(answer), *self._on_last_steps(answer)]
+        verdicts = [self._verdict(answer), self._on_profile(answer), self._on_clang(answer)]
+        verdicts += self._on_last_steps(answer)
         return (self._row(best) if best else self._unchanged) | {
             "verified": True,
             "verdict": " ".join(filter(None, verdicts)),
             "programs": _programs(best.outcomes) if best else [],
             "with_profile": profiled and self._row(profiled),
+            "with_clang": answer.clang and self._row(answer.clang),
             "per_file": answer.per_file and self._row(answer.per_file),
             "with_bolt": answer.bolted and self._row(answer.bolted),
             "o3": answer.o3 and self._row(answer.o3),
@@ -114,12 +121,27 @@ class Summary:
     def _on_profile(self, answer: Answer) -> str:
         if answer.profiled:
             return f"The best build with a profile is {self._gains(answer.profiled)}."
-        tried = [each for each in self.trials.outcomes.values() if PROFILE in each.flags]
+        outcomes = self.trials.outcomes.values()
+        tried = [each for each in outcomes if PROFILE in each.flags and CLANG not in each.flags]
         if not tried:
             return ""
         if all(each.failure for each in tried):
             return f"No build with a profile works: {tried[0].failure.partition(': ')[2]}."
         return f"No build with a profile beat {self._name} with confidence."
+
+    def _on_clang(self, answer: Answer) -> str:
+        tried = [each for each in self.trials.outcomes.values() if CLANG in each.flags]
+        if not tried:
+            return ""
+        if all(each.failure for each in tried):
+            return f"No build with {self.clang} works: {tried[-1].failure.partition(': ')[2]}."
+        verdict = f"{self.clang} adds no sure gain."
+        if best := answer.clang:
+            guided = " and a profile" if PROFILE in best.flags else ""
+            verdict = f"With {self.clang}{guided}, the build is {self._gains(best)}."
+        if PROFILE in tried[0].flags and tried[0].failure:
+            verdict += f" Its build with a profile fails: {tried[0].failure.partition(': ')[2]}."
+        return verdict
 
     def _on_last_steps(self, answer: Answer) -> Iterator[str]:
         if answer.per_file:
@@ -148,10 +170,11 @@ class Summary:
     def _row(self, each: Verified) -> dict[str, Any]:
         first, *others = each.outcomes
         speedup, margin = _ratio(first, "time"), first.margin("time")
-        flags, own = parted(flag for flag in each.flags if flag != BOLT)
+        flags, own = parted(flag for flag in each.flags if flag not in (BOLT, CLANG))
         return {
             "flags": self.spelled(flags),
             **({"file_flags": own} if own else {}),
+            **({"compiler": self.clang} if CLANG in each.flags else {}),
             **({"bolt": True} if BOLT in each.flags else {}),
             "predicted_speedup": _speedup(each.candidate.predicted),
             "measured_speedup": speedup,
@@ -178,7 +201,8 @@ def predicted_summary(best: Candidate, objective: str) -> dict[str, Any]:
 
 
 def with_caveat(result: dict[str, Any]) -> dict[str, Any]:
-    if "-fno-pie" not in [*result["flags"], *(result.get("with_profile") or {}).get("flags", ())]:
+    answers = filter(None, [result, *map(result.get, FURTHER)])
+    if not any("-fno-pie" in each["flags"] for each in answers):
         return result
     caveat = "-fno-pie and -no-pie suit executables only: build shared libraries without them."
     return result | {"verdict": f"{result['verdict']} {caveat}"}
@@ -189,9 +213,8 @@ def failures(trials: Trials) -> list[dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for outcome in trials.outcomes.values():
         # Some flags, such as -fno-pie, build only with a partner.
-        if not outcome.failure or (
-            outcome.flags in trials.shortened | trials.optional and not outcome.code
-        ):
+        is_optional = outcome.flags in trials.shortened | trials.optional or CLANG in outcome.flags
+        if not outcome.failure or (is_optional and not outcome.code):
             continue
         cause, _, example = outcome.failure.partition(": ")
         first = {"cause": cause, "sets": 0, "flags": list(outcome.flags), "example": example}
@@ -200,7 +223,7 @@ def failures(trials: Trials) -> list[dict[str, Any]]:
 
 
 def _is_plain(flags: Flags) -> bool:
-    return PROFILE not in flags and BOLT not in flags and not parted(flags)[1]
+    return {PROFILE, BOLT, CLANG}.isdisjoint(flags) and not parted(flags)[1]
 
 
 def _programs(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ TOOLS = {"shell": "Shell", "make": "Make", "cmake": "CMake", "meson": "Meson"}
 # The answers beside the plain one, by their keys in a result.
 FURTHER = {
     "with_profile": "with a profile",
+    "with_clang": "with clang",
     "per_file": "with flags for each file",
     "with_bolt": "with BOLT",
 }

@@ -21,6 +21,7 @@ RESPONSES = {"time": ("cycles", "seconds"), "size": ("code_size",), "energy": ("
 # A larger budget has larger batches between two reports.
 _BUDGET_PER_BATCH = 40
 _RECENT = 8
+_MOST_TRIES = 2  # for each measurement
 
 
 def with_level(flags: Iterable[str], baseline: Flags = BASELINE) -> Flags:
@@ -121,6 +122,10 @@ class Trials:
     def spent(self) -> int:
         """A set that builds what an earlier one built is not run, and costs nothing."""
         return len({outcome.code or outcome.flags for outcome in self.outcomes.values()})
+
+    def room(self, count: int) -> int:
+        """How many more sets may be tried until `count` are spent. Free ones have a limit too."""
+        return min(count - self.spent, _MOST_TRIES * count - len(self.outcomes))
 
     def measure(self, candidates: Sequence[Flags]) -> list[Outcome]:
         new = [flags for flags in dict.fromkeys(candidates) if flags not in self.outcomes]

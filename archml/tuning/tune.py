@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,8 @@ from archml.io.job_start import job_start
 from archml.io.results import Dataset
 from archml.measurement.backends.contract import Noise
 from archml.measurement.backends.native import is_native
-from archml.measurement.dispatch import dispatcher
+from archml.measurement.build.markers import PROFILE
+from archml.measurement.dispatch import dispatcher, is_on_executors
 from archml.measurement.experiment import experiments_of
 from archml.measurement.resuming import Resumption
 from archml.measurement.store import default_store
@@ -63,6 +64,7 @@ def tune(
     clock: Clock | None = None,
     compiler: str | None = None,
     profile: bool | None = None,
+    clang: bool | None = None,
     bolt: bool | None = None,
     seed: int = 0,
     spark: "SparkSession | None" = None,
@@ -71,8 +73,8 @@ def tune(
 
     Args:
         study: A Study, or its file. Without one, `model` alone answers and nothing is verified.
-        machine, gem5, budget, objective, baseline, time_limit, clock, compiler, profile, bolt:
-            These replace the study's own.
+        machine, gem5, budget, objective, baseline, time_limit, clock, compiler, profile, clang,
+            bolt: These replace the study's own.
         model: A model from `explore`, or its folder or MLflow URI, to search in place of the space.
         seed: Of every random choice.
         spark: The session that simulates. The default is the running one, or a new one.
@@ -89,7 +91,7 @@ def tune(
             raise InputError("Give a `study=`, a `model=`, or both.")
         return Tuning(_from_model_alone(fitted, named or "typical", objectives or ["time"], seed))
     compiler = os.path.abspath(compiler) if compiler and "/" in compiler else compiler  # noqa: PTH100
-    own = {"compiler": compiler, "profile": profile, "bolt": bolt}
+    own = {"compiler": compiler, "profile": profile, "clang": clang, "bolt": bolt}
     study = Study.of(study).model_copy(update={k: it for k, it in own.items() if it is not None})
     plan = Plan.of(study, named, budget, objectives, baseline, time_limit, clock)
     deadline = Deadline(plan.seconds, spent=time.time() - job_start() + _CLOSING_SECONDS)
@@ -104,29 +106,39 @@ def tune(
             baseline=plan.baseline,
             clock=plan.clock,
         )
+        programs = programs if fitted else plan.with_clang(programs)
         first, backend = programs[0], programs[0].harness.backend
         plan.check(first)
         frozen, level = backend.parameters, (first.harness.program.level,)
         flags = FlagSpace(first.space.on_machine(frozen), first.ignored, level)
     fixed = FixedMachineModel(fitted, flags, frozen, plan.objectives) if fitted else None
-    goal, profiles = plan.objectives[0], {}
+    goal, profiles = plan.objectives[0], [dict[str, bytes]()] * 2
     with Resumption("tune") as resumption, ExitStack() as stack:
         with step(f"Building and running -O0 and {level[0]}"), naming(study.origin):
             inputs = ready_harnesses(programs, resumption)
         deadline.keep_in(resumption.journal())
         scope = Scope(fixed, bolt=plan.bolt) if fixed else plan.scope(first, flags, inputs[0])
         measure_all = stack.enter_context(dispatcher(first.harness, spark, quiet=True))
+        rival = first.harness.program.clang
+        if rival and scope.clang and not is_on_executors(rival, backend, spark):
+            warn(f"{rival.command} is not tried, since an executor lacks this release of it.")
+            scope = replace(scope, clang=())
         update = stack.enter_context(step("Tuning"))
         evaluator = StudyEvaluator(inputs, measure_all, partial(_show, update, deadline))
         stack.callback(evaluator.close)
         report = partial(_progress, partial(_show, update, deadline), goal)
         trials = Trials(evaluator, plan.budget, report, level, deadline)
-        described = summary.Summary(trials, goal, plan.common, plan.clock)
+        described = summary.Summary(
+            trials, goal, plan.common, plan.clock, rival.command if rival else ""
+        )
         try:
             _warn_of_noise(evaluator.calibrate(plan.seconds < inf), plan)
             answer = find_best_flags(flags, trials, plan.objectives, seed, scope)
             result = described.verified(answer)
-            profiles = evaluator.profiles(answer.profiled.flags) if answer.profiled else {}
+            profiles = [
+                _by_path(evaluator.profiles(each.flags)) if each and PROFILE in each.flags else {}
+                for each in (answer.profiled, answer.clang)
+            ]
         except KeyboardInterrupt:
             result = described.interrupted() | {"interrupted": True}
             resumption.is_unfinished = True
@@ -152,7 +164,7 @@ def tune(
             f"The first is {shlex.join(failed['flags'])}: {failed['example']}"
         )
     datasets = {each.name: Dataset(each.harness.program.digest) for each in programs}
-    return Tuning(result, described.table(), datasets, _by_path(profiles))
+    return Tuning(result, described.table(), datasets, *profiles)
 
 
 def _by_path(profiles: Mapping[str, Mapping[str, bytes]]) -> dict[str, bytes]:

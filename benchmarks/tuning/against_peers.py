@@ -17,12 +17,11 @@ import numpy as np
 import pandas as pd
 from peers import PEERS
 from tables import show
-from with_profiles import BUDGET, tuned
+from with_profiles import BUDGET, experiments, tuned
 
 from archml.doe.space import Space
 from archml.measurement.build.markers import PROFILE
 from archml.measurement.dispatch import measure_serially
-from archml.measurement.experiment import experiments_of
 from archml.measurement.flag_space import joined
 from archml.measurement.store import Store
 from archml.tuning.candidates import FlagSpace
@@ -46,7 +45,7 @@ def run(folder: Path, program: str, tool: str, budget: int) -> float:
     if kept.exists():
         return json.loads(kept.read_text())
     store = Store(folder / "measurements")
-    studies = experiments_of(folder / "short" / f"{program}.yaml", store, default_space="wide")
+    studies = experiments(folder / "short" / f"{program}.yaml", store)
     if tool == "archml":
         best = tuned(studies, SEED).best("time")
         gain = -best.cost("time") if best else 0

@@ -29,14 +29,21 @@ BY_HAND = [("-O2", PROFILE), ("-O3", PROFILE), ("-O3", "-flto", PROFILE)]
 BUDGET = 40
 
 
+def experiments(file: Path, store: Store) -> list[Experiment]:
+    studies = experiments_of(file, store, default_space="wide")
+    return plan_of(studies[0]).with_clang(studies)
+
+
+def plan_of(study: Experiment) -> Plan:
+    return Plan.of(study.settings, None, BUDGET, (), None, None, None)
+
+
 def tuned(studies: Sequence[Experiment], seed: int) -> Answer:
     """As `archml tune` does, without Spark."""
     study, inputs = studies[0], ready_harnesses(studies)
     flags = FlagSpace(study.space, study.ignored)
     trials = Trials(StudyEvaluator(inputs, measure_serially), BUDGET)
-    scope = Plan.of(study.settings, None, BUDGET, (), None, None, None).scope(
-        study, flags, inputs[0]
-    )
+    scope = plan_of(study).scope(study, flags, inputs[0])
     return find_best_flags(flags, trials, ["time"], seed, scope)
 
 
@@ -44,21 +51,26 @@ def run(folder: Path, program: str, seed: int) -> dict:
     """Returns the logs of the gains on the third input."""
     store = Store(folder / "measurements")
     search, unseen = (
-        experiments_of(folder / inputs / f"{program}.yaml", store, default_space="wide")
-        for inputs in ("search", "unseen")
+        experiments(folder / inputs / f"{program}.yaml", store) for inputs in ("search", "unseen")
     )
     answer = tuned(search, seed)
-    answers = answer.best("time"), answer.profiled, answer.winner
+    answers = (
+        answer.best("time"),
+        replace(answer, clang=None).best("time"),
+        answer.profiled,
+        answer.winner,
+    )
     chosen = [each.flags if each else BASELINE for each in answers]
     # The first input trains, as it did in the search.
     training = search[0].harness.workload
     third = {k: replace(it, training=training) for k, it in ready_harnesses(unseen)[0].items()}
     outcomes = StudyEvaluator([third], measure_serially).measure([*chosen, *BY_HAND])
-    best, with_profile, without, *by_hand = (-outcome.cost("time") for outcome in outcomes)
+    best, of_gcc, with_profile, without, *by_hand = (-outcome.cost("time") for outcome in outcomes)
     print(program, seed, *chosen[0], flush=True)
     return {
         "program": program,
         "The best answer": best,
+        "The best of gcc": of_gcc,
         "With a profile": with_profile,
         "Without": without,
         "Best by hand": max(by_hand),

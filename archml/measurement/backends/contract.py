@@ -88,6 +88,7 @@ class Backend(ABC):
     name: ClassVar[str]  # the `machine` that selects it, in lower case
     responses: ClassVar[tuple[str, ...]]  # of models.explored.MEASURED; the last: cycles or seconds
     compiler: ClassVar[str] = "gcc"
+    target: ClassVar[str] = ""  # that clang is to build for, if not this machine
     sandboxed: ClassVar[bool] = False  # a run sees only its inputs: no build folder, no libraries
     # Its responses are noisy, so it runs alone, without Spark, and they are reused only to resume.
     times_this_host: ClassVar[bool] = False

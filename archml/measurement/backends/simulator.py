@@ -31,6 +31,7 @@ class RiscV(Backend):
     """What the simulators of RISC-V have in common."""
 
     name, compiler, sandboxed = "typical", "riscv64-linux-gnu-gcc", True
+    target = "riscv64-linux-gnu"
     # Only the smallest functions are inlined, so that cycles stay with the function that has them.
     suite_flags = ("-fno-inline-functions", "-fno-inline-functions-called-once")
     profile_folder = f"/scratch/{_PROFILE}"

@@ -15,20 +15,36 @@ from archml.measurement.work import Compiler
 Reasons = dict[str, str]  # flags, each with the compiler's reason
 
 
-def find_compiler(command: str) -> Compiler:
+def find_compiler(command: str, target: str = "") -> Compiler:
+    """A clang builds for the `target`, if one is given."""
     if not (version := processes.compiler_version(command)):
         raise InputError(
             f"The compiler {command} is not installed. Name another as `compiler`, or see what "
             "`archml doctor` says to install."
         )
+    if target and Compiler(command, version).is_clang:
+        version = f"{version.rpartition(' for ')[0]} for {target}"
     return Compiler(command, version)
+
+
+def newest_clang() -> str | None:
+    """Returns its command. Debian and Ubuntu install each release as clang-N."""
+    found = (path.name for folder in os.get_exec_path() for path in Path(folder).glob("clang*"))
+    names = [name for name in found if re.fullmatch(r"clang(-\d+)?", name)]
+    versions = {name: processes.compiler_version(name) or "" for name in sorted(names)}
+    releases = {
+        name: int(release[1])
+        for name, version in versions.items()
+        if (release := re.search(r"clang version (\d+)", version))
+    }
+    return max(releases, key=releases.__getitem__, default=None)
 
 
 @cache
 def header_folders(compiler: Compiler) -> list[Path]:
     """Where the compiler looks for headers when no flag or variable adds a folder."""
     unset = [f"--unset={name}" for name in ("CPATH", "C_INCLUDE_PATH")]
-    command = ["env", *unset, compiler.command, "-E", "-v", "-x", "c", "-"]
+    command = ["env", *unset, compiler.command, *compiler.options, "-E", "-v", "-x", "c", "-"]
     told = processes.run(command, env={"LC_ALL": "C"})
     listed = told.message.partition("<...> search starts here:")[2].partition("End of search")[0]
     folders = [line.strip() for line in listed.strip().splitlines()]
@@ -48,7 +64,7 @@ def probe(compiler: Compiler, base: Sequence[str], flags: list[str]) -> tuple[Re
             command = [compiler.command, *shown, *arguments, "-x", "c", "-", "-o", "probe"]
             return processes.run(command, cwd=scratch, env={"LC_ALL": "C"})
 
-        shown = without_files_and_warnings(base)
+        shown = [*compiler.options, *without_files_and_warnings(base)]
         if (plain := ask("-S")).status != 0:
             raise InputError(f"{compiler.command} refuses the study's cflags: {first_error(plain)}")
         plain_commands = ask("-###", "-save-temps").stderr
@@ -66,7 +82,7 @@ def probe(compiler: Compiler, base: Sequence[str], flags: list[str]) -> tuple[Re
 
 def changes_nothing(compiler: Compiler, base: Sequence[str]) -> Callable[[str], bool]:
     """Tells whether a flag only sets what the `base` flags have set already."""
-    shown = without_files_and_warnings(base)
+    shown = [*compiler.options, *without_files_and_warnings(base)]
     topics = [f"--help={topic}" for topic in ("common", "optimizers", "params", "target")]
 
     def states(*flags: str) -> dict[str, str]:

@@ -15,6 +15,8 @@ from archml.measurement.failures import PointFailure, first_error, run_step
 from archml.measurement.work import BuildSpec, Built, Compiler, Configuration, Files, StepLimits
 
 _SIGNS_OF_COUNTERS = (b".gcda\0", b"__llvm_prf_cnts")
+# Debian has clang's runtime for the host alone. Ours counts branches, and no values.
+_RUNTIME, _NO_VALUES = "archml-counters.o", "-Wp,-mllvm,-disable-vp"
 _DROPPED = "the build drops -fprofile-generate. Pass the flags to every compilation and to the link"
 _LINK_FAULTS = {
     "__gcov_": _DROPPED,
@@ -32,13 +34,25 @@ _MISMATCH = (
 
 def generating_flags(compiler: Compiler, folder: str, top: str) -> list[str]:
     """`top` is the folder of the build, which gcc then leaves out of the profile's names."""
-    return [f"-fprofile-generate={folder}", *([] if compiler.is_clang else _prefix(top))]
+    if not compiler.is_clang:
+        return [f"-fprofile-generate={folder}", *_prefix(top)]
+    own_runtime = [_NO_VALUES, "-noprofilelib", f"-Wl,{top}/{_RUNTIME}", "-Qunused-arguments"]
+    return [f"-fprofile-generate={folder}", *(own_runtime if compiler.is_cross else [])]
+
+
+def runtime_command(compiler: Compiler) -> list[str]:
+    """Returns the command, if any, that must run at the top of the build before it counts."""
+    if not (compiler.is_clang and compiler.is_cross):
+        return []
+    source = str(Path(__file__).with_name("clang_counters.c"))
+    return [compiler.command, *compiler.options, "-O2", "-c", source, "-o", _RUNTIME]
 
 
 def using_flags(compiler: Compiler, folder: str, top: str) -> list[str]:
     """A file that never ran is no fault, and neither are the racing counts of threads."""
     if compiler.is_clang:
-        return [f"-fprofile-use={folder}", "-Wno-profile-instr-unprofiled"]
+        used = [f"-fprofile-use={folder}", "-Wno-profile-instr-unprofiled"]
+        return [*used, _NO_VALUES] if compiler.is_cross else used
     return [
         f"-fprofile-use={folder}",
         *_prefix(top),
@@ -60,13 +74,18 @@ def build_trained(
     `train` runs a build, and leaves the counts in a folder. A guest has `seen_as` its own for that.
     """
     folder, top = scratch / "profile", str((scratch / "tree" / program.folder).resolve())
+    compiler = program.compiler_of(configuration.flags)
 
     def build_with(flags: Sequence[str]) -> Built:
         others = (flag for flag in configuration.flags if flag != PROFILE)
         return build(program, replace(configuration, flags=(*others, *flags)), scratch, limits)
 
+    command = runtime_command(compiler)
+    if command and (made := run_step(command, scratch, limits)).status != 0:
+        raise PointFailure("build", f"clang's profiles need its headers: {first_error(made)}")
     try:
-        counting = build_with(generating_flags(program.compiler, seen_as or str(folder), top))
+        home = str(scratch) if command else top
+        counting = build_with(generating_flags(compiler, seen_as or str(folder), home))
     except PointFailure as failure:
         if named := [cause for sign, cause in _LINK_FAULTS.items() if sign in failure.detail]:
             raise PointFailure("build", named[0]) from None
@@ -78,12 +97,12 @@ def build_trained(
     train(counting, folder)
     if not _files_in(folder):
         raise PointFailure("build", _UNWRITTEN)
-    if program.compiler.is_clang:
-        _merge(program.compiler, folder, limits)
+    if compiler.is_clang:
+        _merge(compiler, folder, limits)
     profile = {str(file.relative_to(folder)): file.read_bytes() for file in _files_in(folder)}
     shutil.rmtree(scratch / "tree")
     try:
-        built = build_with(using_flags(program.compiler, str(folder), top))
+        built = build_with(using_flags(compiler, str(folder), top))
     except PointFailure as failure:
         if "coverage-mismatch" in failure.detail:
             raise PointFailure("build", f"{_MISMATCH}: {failure.detail}") from None

@@ -12,6 +12,7 @@ from archml.io.outputs import digest
 from archml.measurement.build import object_cache
 from archml.measurement.build.executables import is_elf, loaded_code
 from archml.measurement.build.file_flags import parted, wrapped
+from archml.measurement.build.markers import CLANG
 from archml.measurement.failures import PointFailure, first_error, run_step
 from archml.measurement.work import BuildSpec, Built, Configuration, Files, StepLimits, is_made
 
@@ -36,19 +37,22 @@ class BuildStep:
 
 def steps(program: BuildSpec, configuration: Configuration) -> list[BuildStep]:
     """Returns the commands. The point's flags win over the study's, a file's and the machine's."""
-    compiler = program.compiler.command
+    chosen = program.compiler_of(configuration.flags)
     base = (*configuration.target_flags, program.level)
-    common, own = parted(configuration.flags)
+    common, own = parted(flag for flag in configuration.flags if flag != CLANG)
     if program.build:
-        return _own_build(program, (*base, *program.cflags, *common))
+        flags = (*chosen.options, *base, *program.cflags, *common)
+        return _own_build(replace(program, compiler=chosen), flags)
     compiled = []
     stems = Counter(unit.source.rpartition(".")[0] for unit in program.units)
     for number, unit in enumerate(program.units):
         is_varied = not unit.fixed or configuration.flags == REFERENCE_FLAGS
-        flags = (*base, *unit.cflags, *program.cflags, *(common if is_varied else ()))
+        compiler = chosen if is_varied else program.compiler
+        flags = (*compiler.options, *base, *unit.cflags, *program.cflags)
+        flags += common if is_varied else ()
         flags += tuple(own.get(os.path.normpath(f"{program.folder}/{unit.source}"), ()))
         name = f"{program.binary}-{number}.o"
-        key: str | None = digest([program.compiler.version, unit.source, unit.digest, flags])
+        key: str | None = digest([compiler.version, unit.source, unit.digest, flags])
         if any(
             flag.startswith(("-fprofile-generate", "-fprofile-use", "-save-temps"))
             for flag in flags
@@ -56,8 +60,9 @@ def steps(program: BuildSpec, configuration: Configuration) -> list[BuildStep]:
             # These read or write more files, named after the object: here as a Makefile would.
             stem = unit.source.rpartition(".")[0]
             name, key = f"{stem}.o" if stems[stem] == 1 else name, None
-        compiled.append(BuildStep((compiler, *flags, "-c", unit.source, "-o", name), name, key))
-    link = (compiler, *base, *program.cflags, *common)
+        command = (compiler.command, *flags, "-c", unit.source, "-o", name)
+        compiled.append(BuildStep(command, name, key))
+    link = (chosen.command, *chosen.options, *base, *program.cflags, *common)
     linked = [step.makes for step in compiled]
     return [*compiled, BuildStep((*link, *linked, *program.libraries, "-o", program.binary))]
 
@@ -80,6 +85,9 @@ def build(
     binary = _executable(folder, program.binary)
     shared = folder.rglob("*.so*") if program.build else ()
     libraries = sorted(path for path in shared if is_elf(path) and is_made(path))
+    images = map(Path.read_bytes, (binary, *libraries))
+    if CLANG in configuration.flags and not any(b"clang version" in each for each in images):
+        raise PointFailure("build", "the build keeps its own compiler. Give it CC={cc}")
     if held_back := {name for name in program.prebuilt if not os.path.lexists(top / name)}:
         program.files.write(top, without=program.files.contents.keys() - held_back)
     code, size = loaded_code([binary, *libraries], scratch)

@@ -71,8 +71,8 @@ def _included(
         raise InputError(f"{source} is a folder. Name its sources, as in '{source.name}/*.c'.")
     found = {source}
     for macro in macros:
-        command = [compiler.command, *cflags, macro, "-M", "-MT", "_", _relative(source, folder)]
-        finished = processes.run(command, cwd=folder)
+        command = [compiler.command, *compiler.options, *cflags, macro, "-M", "-MT", "_"]
+        finished = processes.run([*command, _relative(source, folder)], cwd=folder)
         # If one level of a macro fails, the points that have it will say so.
         if finished.status != 0 and macro == BASE_LEVEL:
             raise InputError(
