@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import SparkSession
 
-    from archml.exploration.loop import Exploration, explore
+    from archml.exploration.loop import explore
+    from archml.exploration.result import Exploration
     from archml.graphs.frames import extract, read_graphs
     from archml.io.runtimes import read_runtimes
     from archml.io.runtimes.measured import Measurements
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from archml.mining.result import Patterns, mine
     from archml.models.fitting import Fit, fit
     from archml.models.model import ResponseModel
+    from archml.optimization.loop import optimize
+    from archml.optimization.result import Optimization
     from archml.profiling.runs import profile
     from archml.selection.evidence import read_profiles
     from archml.selection.many import Predictions
@@ -38,7 +41,8 @@ if TYPE_CHECKING:
 
 # Spark, pandas and scikit-learn take seconds to import, so each name waits until it is used.
 _MODULES = {
-    "exploration.loop": ("Exploration", "explore"),
+    "exploration.loop": ("explore",),
+    "exploration.result": ("Exploration",),
     "graphs.frames": ("extract", "read_graphs"),
     "io.runtimes": ("read_runtimes",),
     "io.runtimes.measured": ("Measurements",),
@@ -47,6 +51,8 @@ _MODULES = {
     "mining.result": ("Patterns", "mine"),
     "models.fitting": ("Fit", "fit"),
     "models.model": ("ResponseModel",),
+    "optimization.loop": ("optimize",),
+    "optimization.result": ("Optimization",),
     "profiling.runs": ("profile",),
     "selection.evidence": ("read_profiles",),
     "selection.many": ("Predictions",),
@@ -64,6 +70,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Measurements",
+    "Optimization",
     "Patterns",
     "Prediction",
     "Predictions",
@@ -77,6 +84,7 @@ __all__ = [
     "load",
     "measure",
     "mine",
+    "optimize",
     "predict",
     "profile",
     "read_graphs",
@@ -101,9 +109,9 @@ def __getattr__(name: str) -> Any:
 def load(path_or_uri: "str | Path", *, spark: "SparkSession | None" = None) -> Any:
     """Returns what was saved in a folder or under s3://, or the model that an MLflow URI names.
 
-    That is a SelectionModel, a ResponseModel, Predictions, Patterns or a Tuning. Runtimes come as a
-    pandas DataFrame, and graphs and profiles as a DataFrame of the session `spark`. "processors"
-    and "simulated" name the shipped models.
+    That is a SelectionModel, a ResponseModel, Predictions, Patterns, a Tuning or an Optimization.
+    Runtimes come as a pandas DataFrame, and graphs and profiles as a DataFrame of the session
+    `spark`. "processors" and "simulated" name the shipped models.
     """
     from archml.examples import model_path
     from archml.io.outputs import format_of
@@ -114,6 +122,7 @@ def load(path_or_uri: "str | Path", *, spark: "SparkSession | None" = None) -> A
         "response model": lambda path: __getattr__("ResponseModel").read(path),
         "patterns": lambda path: __getattr__("Patterns").read(path),
         "tuning": lambda path: __getattr__("Tuning").read(path),
+        "optimization": lambda path: __getattr__("Optimization").read(path),
         "runtimes": lambda path: __getattr__("read_runtimes")(path),
         "graphs": lambda path: __getattr__("read_graphs")(path, spark=spark),
         "profiles": lambda path: __getattr__("read_profiles")(path, spark=spark),

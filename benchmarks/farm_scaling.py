@@ -13,7 +13,7 @@ from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
-from archml.measurement.experiment import experiment_of
+from archml.exploration.loop import checked
 from archml.measurement.store import Store
 
 
@@ -21,7 +21,7 @@ def timed(path: Path, count: int, cores: int, on_spark: bool) -> float:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ARCHML_CACHE"] = scratch
-        study = experiment_of(path, Store(Path(scratch, "store"))).with_reference()
+        study = checked(path, Store(Path(scratch, "store"))).first.with_reference()
         study = replace(study, settings=study.settings.model_copy(update={"test_points": count}))
         points = [study.configuration(point) for point in study.test_points(seed=0)]
         started = time.monotonic()

@@ -15,7 +15,15 @@ from typing import Any, get_args
 import click
 
 from archml import __version__
-from archml.cli import print_selection, print_simulation, print_studies, print_tuning, signals, ui
+from archml.cli import (
+    print_front,
+    print_selection,
+    print_simulation,
+    print_studies,
+    print_tuning,
+    signals,
+    ui,
+)
 from archml.cli.terminal import reporting, with_flags
 from archml.errors import ArchmlError
 from archml.io.yarn_container import current_attempt
@@ -30,6 +38,7 @@ _PRINTERS: dict[str, Printer] = {
     **print_simulation.PRINTERS,
     **print_studies.PRINTERS,
     "tune": print_tuning.print_answer,
+    "optimize": print_front.print_front,
     "ui": lambda result, _: print(
         f"MLflow will answer at {result['runs_url']} in a few seconds. Ctrl-C stops it."
     ),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from math import isfinite
 from typing import Any
 
+from archml.cli.print_front import print_changes
 from archml.cli.terminal import print_table
 
 _COMMANDS_SHOWN, _EFFECTS_SHOWN, _COLUMNS_SHOWN = 12, 10, 5
@@ -24,6 +25,7 @@ def _print_exploration(result: dict[str, Any], options: dict[str, Any]) -> None:
         _print_plan(result)
     else:
         _print_rounds(result)
+        print_changes("What each parameter buys", result["changes"])
         _print_fit(result, options)
         print(f"Points: {result['points_file']}")
 
@@ -87,7 +89,7 @@ def _print_effects(effects: list[dict[str, Any]]) -> None:
         print()
         print_table(["largest effects", "from and to", "half of the change", "90% interval"], rows)
     if inert := [it["parameter"] for it in effects if it["inert"]]:
-        print(f"Inert: {', '.join(inert)} (no effect that these points can show)")
+        print(f"No effect that these points can show: {', '.join(inert)}")
 
 
 def _percent(value: float) -> str:

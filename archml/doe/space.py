@@ -93,6 +93,11 @@ class Space(Keys):
             for row in points
         ]
 
+    def indices(self, table: pd.DataFrame) -> np.ndarray:
+        """The inverse of `table`."""
+        named = self.parameters.items()
+        return np.column_stack([list(map(each.levels.index, table[name])) for name, each in named])
+
     def table(self, points: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(self.values(points), columns=self.names)
 

@@ -1,4 +1,4 @@
-"""Embedded: small C programs, their runtimes on two targets, two models and two studies."""
+"""Embedded: small C programs, their runtimes on two targets, two models and three studies."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,7 @@ SIMULATED_MODEL = Path(__file__).parent / "simulated"  # made by scripts/ship_si
 MODELS = {each.name: each for each in (MODEL, SIMULATED_MODEL)}
 STUDY = Path(__file__).parent / "study.yaml"
 TUNING_STUDY = Path(__file__).parent / "tuning.yaml"
+SIZING_STUDY = Path(__file__).parent / "sizing.yaml"
 
 
 def model_path(given: Given) -> Given | Path:

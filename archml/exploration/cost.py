@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,15 @@ from archml.progress import step, warn
 def expected_cost(study: Study | AnyPath, gem5: AnyPath | None, seed: int) -> dict[str, Any]:
     """Builds and runs the references and one point, whose cost stands for that of the rest."""
     with Resumption("dry run") as resumption:
-        return _from_one_point(prepared(study, gem5, resumption), seed)
+        programs = prepared(study, gem5, resumption)
+        first, *others = (_from_one_point(each, seed) for each in programs.experiments)
+    for other in others:
+        first["commands"] += other["commands"]
+        first["seconds_per_point"] += other["seconds_per_point"]
+        first["stored_points"] = min(first["stored_points"], other["stored_points"])
+        first["points"] = list(map(max, first["points"], other["points"]))
+        first["core_seconds"] = list(map(add, first["core_seconds"], other["core_seconds"]))
+    return first
 
 
 def _from_one_point(study: Experiment, seed: int) -> dict[str, Any]:
@@ -34,7 +43,7 @@ def _from_one_point(study: Experiment, seed: int) -> dict[str, Any]:
     missing = sum(not harness.stored(each) for each in configurations.values())
     most = missing + study.settings.budget - study.settings.points
     each_point = seconds
-    if not (harness.program.build or pilot.failure):
+    if harness.program.units and not pilot.failure:
         # Object files are cached: a point whose flags have been built before is only linked.
         builds = {(each.flags, each.target_flags) for each in configurations.values()}
         with tempfile.TemporaryDirectory(prefix="archml-") as scratch:

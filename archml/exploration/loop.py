@@ -1,22 +1,27 @@
 """The paper's loop: design, measure, fit, test, and extend until the error or the budget is met."""
 
-import shlex
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from archml.doe.exchange import check_size
+from archml.doe.terms import model_terms
 from archml.errors import InputError, naming
-from archml.exploration.samples import failure_summary, usable
-from archml.io import filesystem, outputs, ownership
+from archml.exploration.changes import Changes
+from archml.exploration.result import Exploration
+from archml.exploration.samples import NoAnswer, failure_summary, usable, warn_of_failures
 from archml.io.filesystem import AnyPath
-from archml.io.results import RunRecord
-from archml.io.tables import csv_bytes, write_csv
 from archml.measurement.dispatch import MeasureAll, dispatcher
-from archml.measurement.experiment import Experiment, experiment_of
 from archml.measurement.resuming import Resumption
-from archml.measurement.store import default_store
+from archml.measurement.store import Store, default_store
 from archml.measurement.study import Study
+from archml.measurement.study_programs import Programs, joined_tables
+from archml.models.explored import RUN_SECONDS
 from archml.models.fitting import Fit, fit_frames
 from archml.models.model import fewest_points, quick_model
 from archml.models.scores import percent_error
@@ -25,73 +30,7 @@ from archml.progress import step, warn
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-POINTS_FILE = "points.csv"
-
-
-def _is_table_of_points(content: bytes) -> bool:
-    return content.partition(b"\n")[0].endswith(b",failure,detail,role")
-
-
-class TooFewPoints(InputError):
-    """Too many points failed for a model. `points` has them all, each with its failure."""
-
-    def __init__(self, points: pd.DataFrame, usable: int, needed: int) -> None:
-        super().__init__(
-            f"Only {usable} distinct points were measured without a failure, and a model needs "
-            f"{needed}. Mend the failures or widen the space."
-        )
-        self.points = points
-
-    def save(self, folder: AnyPath) -> str:
-        """Writes the points where `Exploration.save` would, and returns the file."""
-        file = filesystem.join(folder, POINTS_FILE)
-        ownership.write(file, csv_bytes(self.points), _is_table_of_points)
-        return file
-
-
-@dataclass(frozen=True, kw_only=True)
-class Exploration(Fit):
-    """The model that `explore` fitted, with the points that it measured.
-
-    Attributes:
-        points: A row for each point, with its responses or the cause of its failure.
-        rounds: The size of the design after each round, and a quick model's test error.
-        failures: For each cause, how many points it struck, and the first of them.
-        resumed: Whether native times of an interrupted call were reused.
-    """
-
-    copied = {**Fit.copied, POINTS_FILE: _is_table_of_points}  # noqa: RUF012
-
-    points: pd.DataFrame = field(repr=False)
-    rounds: list[dict[str, Any]]
-    failures: list[dict[str, Any]]
-    resumed: bool
-    experiment: Experiment = field(repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        own = {"rounds": self.rounds, "failures": self.failures, "resumed": self.resumed}
-        target = self.experiment.settings.target_error_percent
-        study = {"target_error_percent": target, "ignored_flags": self.experiment.ignored}
-        return super().to_dict() | own | study
-
-    def run_record(self) -> RunRecord:
-        record, harness = super().run_record(), self.experiment.harness
-        parameters = {
-            "study": self.experiment.settings.model_dump_json(),
-            "compiler": harness.program.compiler.version,
-            "program_digest": harness.program.digest,
-            "input_digest": harness.workload.digest,
-            "backend": harness.backend.identity,
-            "failed_points": sum(self.points["failure"] != ""),
-        }
-        tags = {"backend": harness.backend.name, "varies": ", ".join(self.experiment.space.names)}
-        parameters["varies"] = tags["varies"]  # The compare view shows parameters first.
-        parameters, tags = {**record.parameters, **parameters}, {**record.tags, **tags}
-        return replace(record, parameters=parameters, tags=tags, tables={"points": self.points})
-
-    def write(self, output: outputs.Output) -> None:
-        super().write(output)
-        write_csv(output.folder / POINTS_FILE, self.points)
+_MOST_UNASKED = 4  # of a command's responses
 
 
 def explore(
@@ -101,7 +40,7 @@ def explore(
     seed: int = 0,
     spark: "SparkSession | None" = None,
 ) -> Exploration:
-    """Measures a program at designed points of a space, and returns a model of its responses.
+    """Measures a study's programs at designed points, and returns a model of their responses.
 
     Args:
         study: A Study, or its file.
@@ -110,84 +49,122 @@ def explore(
         spark: The session that simulates. The default is the running one, or a new one.
     """
     with Resumption("explore") as resumption:
-        ready = prepared(study, gem5, resumption)
-        with dispatcher(ready.harness, spark) as measure_all:
-            design, test, rounds = _loop(ready, measure_all, seed)
-        roles = [design.assign(role="train"), test.assign(role="test")]
-        points = pd.concat(roles, ignore_index=True)
-        for failed in (failures := failure_summary(points, ready.space.names)):
-            at = ", ".join(f"{name}={level}" for name, level in failed["at"].items())
-            warn(
-                f"{failed['points']} points failed ({failed['cause']}) and are kept out of the "
-                f"fit. The first is {at}: {failed['example']}"
-            )
+        programs = prepared(study, gem5, resumption)
+        space = programs.space
+        with dispatcher(programs.first.harness, spark) as measure_all:
+            responses = _responses(programs, measure_all, seed)
+            design, test, rounds = _loop(programs, responses, measure_all, seed)
+        points = joined_tables([design.assign(role="train"), test.assign(role="test")])
+        warn_of_failures(failures := failure_summary(points, space.names))
         tested = sum(test["failure"] == "")
-        train, test = usable(design, test, ready.space.names)
+        train, test = usable(design, test, space.names)
         if repeats := tested - len(test):
             warn(f"{repeats} of {tested} test points repeat another point, and are not scored.")
-        if len(train) < (fewest := fewest_points(ready.space)):
-            raise TooFewPoints(points, len(train), fewest)
-        fitted = fit_frames(train, test, ready.responses, ready.name, space=ready.space, seed=seed)
+        if len(train) < (fewest := fewest_points(space)):
+            raise NoAnswer(
+                f"Only {len(train)} distinct points were measured without a failure, and a model "
+                f"needs {fewest}. Mend the failures or widen the space.",
+                points,
+            )
+        parts = {name: own for name in responses if (own := programs.parts(name))}
+        title = programs.study.title
+        fitted = fit_frames(train, test, responses, title, space=space, seed=seed, parts=parts)
+        changes = _changes(programs, responses, train, fitted, seed)
     return Exploration(
-        **vars(replace(fitted, subject=_subject(ready))),
+        **vars(replace(fitted, subject=programs.subject(), changes=changes)),
         points=points,
         rounds=rounds,
         failures=failures,
         resumed=resumption.resumed,
-        experiment=ready,
+        programs=programs,
     )
 
 
-def prepared(study: Study | AnyPath, gem5: AnyPath | None, resumption: Resumption) -> Experiment:
-    """Returns the study's program, once its reference builds have run."""
-    with step("Reading the study and probing the compiler"):
-        experiment = experiment_of(study, default_store(), str(gem5) if gem5 else None)
-    with naming(experiment.settings.origin):
-        if (budget := experiment.settings.budget) < (fewest := fewest_points(experiment.space)):
-            raise InputError(
-                f"{budget} points are too few for a model of this space. Raise `budget` to "
-                f"{fewest} or more."
-            )
-        with step("Building and running -O0 and -O2"):
-            return experiment.with_reference(resumption)
+def checked(study: Study | AnyPath, store: Store, gem5: AnyPath | None = None) -> Programs:
+    """Returns the study's programs, and refuses all that can be refused without a run."""
+    programs = Programs.of(study, store, gem5)
+    first, settings = programs.first, programs.study
+    _asked(programs)
+    with naming(settings.origin):
+        check_size(model_terms(first.space, settings.design), settings.points)
+        for point in first.test_points(seed=0):
+            first.configuration(point)
+    return programs
 
 
-def _subject(experiment: Experiment) -> dict[str, str]:
-    """What a reader of the report needs to know of the study."""
-    settings, harness = experiment.settings, experiment.harness
-    machine = harness.backend.machine({})
-    fixed = [f"{k}={v}" for k, v in machine.items() if k not in experiment.space.names]
-    subject = {
-        "Program": settings.binary or " ".join(settings.sources),
-        "Arguments": shlex.join(settings.arguments),
-        "Compiler": harness.program.compiler.version,
-        "Measurements": harness.backend.description,
-        "Held fixed": ", ".join(fixed),
-    }
-    return {key: text for key, text in subject.items() if text}
+def prepared(study: Study | AnyPath, gem5: AnyPath | None, resumption: Resumption) -> Programs:
+    """Returns the study's programs, once their reference builds have run."""
+    programs = checked(study, default_store(), gem5)
+    if (budget := programs.study.budget) < (fewest := fewest_points(programs.space)):
+        raise InputError(
+            f"{programs.study.origin}: {budget} points are too few for a model of this space. "
+            f"Raise `budget` to {fewest} or more."
+        )
+    return programs.ready(resumption, _asked(programs))
+
+
+def _asked(programs: Programs) -> list[str]:
+    """Returns the responses to model. Those of a command are not known before it has run."""
+    if not programs.backend.runs_binaries:
+        return []
+    given = programs.study.responses or programs.first.measured[-1:]
+    return [*dict.fromkeys(programs.response(it, "responses", programs.offered()) for it in given)]
+
+
+def _responses(programs: Programs, measure_all: MeasureAll, seed: int) -> list[str]:
+    """Unless the study names some, a command's are its time, or else the few that it prints."""
+    if asked := _asked(programs):
+        return asked
+    given = programs.study.responses
+    offered = programs.offered(programs.table(programs.first.test_points(seed), measure_all))
+    own = [name for name in offered if name != RUN_SECONDS and not programs.is_own(name)]
+    if not own:
+        return list(given or [RUN_SECONDS])
+    times = [name for name in own if name.lower() in ("cycles", "seconds", "time")]
+    if not (given or times) and len(own) > _MOST_UNASKED:
+        raise InputError(
+            f"{programs.study.origin}: the command prints {len(own)} responses, such as "
+            f"{', '.join(own[:_MOST_UNASKED])}. List those to model under `responses`."
+        )
+    wanted = given or times[:1] or own
+    return [*dict.fromkeys(programs.response(name, "responses", offered) for name in wanted)]
+
+
+def _changes(
+    programs: Programs, responses: Sequence[str], train: pd.DataFrame, fitted: Fit, seed: int
+) -> list[dict[str, Any]]:
+    def predict(response: str, points: np.ndarray) -> np.ndarray:
+        return fitted.mean(programs.space.table(points), response)
+
+    models = {name: partial(predict, name) for name in fitted.responses}
+    varied = [name for name in programs.known_names if train[name].nunique() > 1]
+    with step("Finding what each parameter buys"), threadpool_limits(1):
+        return Changes(programs, train, models, [*dict.fromkeys([*responses, *varied])]).overall(
+            seed
+        )
 
 
 def _loop(
-    study: Experiment, measure_all: MeasureAll, seed: int
+    programs: Programs, responses: Sequence[str], measure_all: MeasureAll, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[dict[str, Any]]]:
     """The design, the test points, and each round's test error in the first response."""
-    response, designs = study.responses[0], study.rounds(seed)
+    settings, space, designs = programs.study, programs.space, programs.first.rounds(seed)
     with step("Designing"):
-        test_points, first = study.test_points(seed), next(designs)
-    measured = study.table([*test_points, *first], measure_all)
+        test_points, first = programs.first.test_points(seed), next(designs)
+    measured = programs.table([*test_points, *first], measure_all, responses)
     test, design = measured[: len(test_points)], measured[len(test_points) :]
     rounds = []
     while True:
-        train, unseen = usable(design, test, study.space.names)
+        train, unseen = usable(design, test, space.names)
         error = None
-        if len(train) >= fewest_points(study.space) and len(unseen):
+        if len(train) >= fewest_points(space) and len(unseen):
             with step(f"Fitting {len(train)} points"):
-                model = quick_model(train, response, study.space, seed)
-                error = percent_error(unseen[response], model.mean(unseen))
+                model = quick_model(train, responses[0], space, seed)
+                error = percent_error(unseen[responses[0]], model.mean(unseen))
         rounds.append({"points": len(design), "test_error_percent": error})
-        is_met = error is not None and error <= study.settings.target_error_percent
-        if is_met or len(design) == study.settings.budget:
+        is_met = error is not None and error <= settings.target_error_percent
+        if is_met or len(design) == settings.budget:
             return design, test, rounds
         with step("Extending the design" + (f": the error is {error:.1f}%" if error else "")):
             added = next(designs)
-        design = pd.concat([design, study.table(added, measure_all)], ignore_index=True)
+        design = joined_tables([design, programs.table(added, measure_all, responses)])

@@ -4,6 +4,32 @@ from typing import Any
 
 import pandas as pd
 
+from archml.errors import InputError
+from archml.io import filesystem, ownership
+from archml.io.filesystem import AnyPath
+from archml.io.tables import csv_bytes
+from archml.progress import warn
+
+POINTS_FILE = "points.csv"
+
+
+def is_table_of_points(content: bytes) -> bool:
+    return content.partition(b"\n")[0].endswith(b",failure,detail,role")
+
+
+class NoAnswer(InputError):
+    """The points were measured, but give no result. `points` has them all, with their failures."""
+
+    def __init__(self, message: str, points: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.points = points
+
+    def save(self, folder: AnyPath) -> str:
+        """Writes the points where a result would have them, and returns the file."""
+        file = filesystem.join(folder, POINTS_FILE)
+        ownership.write(file, csv_bytes(self.points), is_table_of_points)
+        return file
+
 
 def usable(
     design: pd.DataFrame, test: pd.DataFrame, parameters: list[str]
@@ -16,6 +42,15 @@ def usable(
     kept = both[both["failure"] == ""].drop_duplicates(parameters)
     role = kept.index.get_level_values(0)
     return kept[role == "train"].reset_index(drop=True), kept[role == "test"].reset_index(drop=True)
+
+
+def warn_of_failures(failures: list[dict[str, Any]]) -> None:
+    for failed in failures:
+        at = ", ".join(f"{name}={level}" for name, level in failed["at"].items())
+        warn(
+            f"{failed['points']} points failed ({failed['cause']}) and are kept out of the "
+            f"result. The first is {at}: {failed['example']}"
+        )
 
 
 def failure_summary(points: pd.DataFrame, parameters: list[str]) -> list[dict[str, Any]]:

@@ -79,3 +79,17 @@ def short_size(value: float) -> str:
         if value > 0 and value % 1024**power == 0:
             return f"{value / 1024**power:.10g}{unit}"
     return f"{value:.10g}"
+
+
+def amount(value: float, sign: str = "", digits: int = 3) -> str:
+    """Returns a figure for a reader, with large counts in thousands, millions and so on."""
+    for unit, suffix in ((1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")):
+        if abs(value) >= unit * 0.9995:
+            return f"{value / unit:{sign}.{digits}g}{suffix}"
+    return f"{value:{sign}.{digits}g}"
+
+
+def signed(share: float) -> str:
+    """Returns a change in percent, with a decimal if it is small."""
+    text = f"{share:+z.0%}" if abs(share) >= 0.095 else f"{share:+z.1%}"
+    return text.replace("-", "\u2212") if float(text[:-1]) else "0%"

@@ -100,7 +100,7 @@ def _extension(package: str, needed_for: str) -> Check:
 
 def _simulation() -> Check:
     """A program is built as a study builds it, and simulated."""
-    check = partial(_check, "A build for the simulator", "measure, explore, tune")
+    check = partial(_check, "A build for the simulator", "measure, explore, tune, optimize")
     try:
         from archml import simulator
         from archml.measurement.backends.simulator import Simulated

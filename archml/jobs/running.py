@@ -19,7 +19,8 @@ Job = Callable[..., dict[str, Any]]
 _ALL: list[Job] = [
     *(prediction.predict, selection.select, selection.extract, prediction.profile, selection.mine),
     *(selection.train, selection.measure, selection.retrain, simulate.simulate, studies.design),
-    *(studies.explore, studies.fit, estimate.estimate, studies.tune, doctor.doctor),
+    *(studies.explore, studies.fit, estimate.estimate, studies.tune, studies.optimize),
+    doctor.doctor,
 ]
 JOBS = {job.__name__: job for job in _ALL}
 

@@ -1,4 +1,4 @@
-"""The jobs that model and tune flags and hardware."""
+"""The jobs that model, tune and search flags and hardware."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -45,7 +45,7 @@ def explore(
 ) -> dict[str, Any]:
     """Model how compiler flags and the machine together decide a program's speed."""
     from archml.exploration.cost import expected_cost
-    from archml.exploration.loop import TooFewPoints
+    from archml.exploration.samples import NoAnswer
 
     study = archml.Study.of(examples.STUDY if study is None else study)
     if dry_run:
@@ -55,7 +55,7 @@ def explore(
         _number(run, "explore", study)
         try:
             result = run.finish(archml.explore(study, gem5=gem5, seed=seed), {})
-        except TooFewPoints as error:
+        except NoAnswer as error:
             raise archml.InputError(f"{error} The points are in {error.save(run.out)}.") from None
     return result | {"points_file": f"{result['out']}/points.csv"}
 
@@ -149,6 +149,49 @@ def tune(
         )
         run.interrupted = not tuning.verified
         return run.finish(tuning, dict.fromkeys(tuning.programs, study.origin))
+
+
+def optimize(
+    study: o.StudyFile = None,
+    *,
+    budget: Annotated[
+        int | None, Option("Most points to measure. Default: 100.", "N", 1, 5000)
+    ] = None,
+    objective: Annotated[
+        list[str] | None,
+        Option(
+            "Responses to lower, such as cycles,area. 'max ipc' raises one.", "NAMES", commas=True
+        ),
+    ] = None,
+    require: Annotated[
+        list[str] | None, Option("A limit on a response, such as 'area <= 4'.", "LIMIT")
+    ] = None,
+    gem5: o.Gem5 = None,
+    out: o.OptionalOut = None,
+    master: o.Master = None,
+    seed: o.Seed = 0,
+) -> dict[str, Any]:
+    """Search hardware and flags for the best machine within a budget, and the Pareto front."""
+    from archml.exploration.samples import POINTS_FILE, NoAnswer
+    from archml.optimization.result import MACHINE_FILES
+
+    study = archml.Study.of(examples.SIZING_STUDY if study is None else study)
+    logged = {"study_file": study.origin, "seed": seed}
+    with recording(f"optimize {study.title}", archml.Optimization, out, master, logged) as run:
+        _number(run, "optimize", study)
+        search = partial(archml.optimize, objective=objective or (), require=require or ())
+        try:
+            found = search(study, budget=budget, gem5=gem5, seed=seed)
+        except NoAnswer as error:
+            raise archml.InputError(f"{error} The points are in {error.save(run.out)}.") from None
+        run.interrupted = "interrupted" in found.details
+        result = run.finish(found, dict.fromkeys(found.record.datasets, study.origin))
+    files = {"points_file": POINTS_FILE, "machine_file": MACHINE_FILES["best"]}
+    files["knee_file"] = MACHINE_FILES["knee"]
+    written = (POINTS_FILE, *found.machine_files)
+    return result | {
+        key: f"{result['out']}/{it}" if it in written else None for key, it in files.items()
+    }
 
 
 def _number(run: "Run", command: str, study: "archml.Study") -> None:

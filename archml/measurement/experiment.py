@@ -1,40 +1,46 @@
 """One program of a study, made ready: its space, its harness, and the points that it asks for."""
 
+import platform
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from archml.doe.exchange import check_size, d_optimal
-from archml.doe.parameter import Level
+from archml.doe.exchange import d_optimal
+from archml.doe.files import read_space
 from archml.doe.space import Point, Space
 from archml.doe.terms import model_terms
 from archml.errors import InputError, naming
 from archml.io.filesystem import AnyPath
 from archml.io.tables import name_key
+from archml.measurement.backends.command import Command, check_placeholders
 from archml.measurement.backends.contract import Backend, Request
 from archml.measurement.backends.registry import select_backend
 from archml.measurement.build.compiler import find_compiler
-from archml.measurement.build.gather import gather_program, gather_workload
+from archml.measurement.build.gather import (
+    gather_command,
+    gather_program,
+    gather_uncompiled,
+    gather_workload,
+)
 from archml.measurement.build.trees import program_folder
-from archml.measurement.dispatch import MeasureAll
-from archml.measurement.flag_space import flags_of, probed_space
+from archml.measurement.flag_space import flags_of, joined, probed_space
 from archml.measurement.harness import Harness
 from archml.measurement.reference import with_reference
 from archml.measurement.resuming import Resumption
 from archml.measurement.store import Store
-from archml.measurement.study import Response, Study
-from archml.measurement.work import BASE_LEVEL, Clock, Configuration, StepLimits
-from archml.models.explored import MEASURED
+from archml.measurement.study import Study
+from archml.measurement.work import BASE_LEVEL, Clock, Compiler, Configuration, StepLimits
+from archml.models.explored import MEASURED, RUN_SECONDS
 from archml.progress import warn
 from archml.simulator.machine_files import UnknownParameter
 
 # A table of points also has these columns.
-_RESERVED = (*MEASURED, "role", "failure", "detail")
+_RESERVED = (*MEASURED, RUN_SECONDS, "role", "failure", "detail")
 
 
 @dataclass(frozen=True)
@@ -53,12 +59,13 @@ class Experiment:
 
     @property
     def measured(self) -> tuple[str, ...]:
-        return "code_size", *self.harness.backend.responses
+        """The responses of a run, but for its counters. A command's are its own affair."""
+        backend = self.harness.backend
+        return ("code_size", *backend.responses) if backend.runs_binaries else ()
 
-    @property
-    def responses(self) -> tuple[str, ...]:
-        """Those to be modelled: the time, unless the study says otherwise."""
-        return self.settings.responses or self.measured[-1:]
+    @cached_property
+    def varies_flags(self) -> bool:
+        return any(each.flag for each in self.space.parameters.values())
 
     def with_reference(self, resumption: Resumption | None = None) -> Self:
         return replace(self, harness=with_reference(self.harness, resumption))
@@ -88,34 +95,14 @@ class Experiment:
                 remedy = "A compiler's parameter needs a `flag`."
             raise InputError(f"space: {error} {remedy}") from None
         flags = tuple(flag for flag in self.space.flags(point) if flag not in self.ignored)
-        return self.harness.configuration(flags, machine)
+        if self.varies_flags:
+            return self.harness.configuration(flags, machine)
+        # A study of hardware alone keeps one binary, which is built for the study's own machine.
+        return Configuration((), self._own_target_flags, machine)
 
-    def table(self, points: Sequence[Point], measure_all: MeasureAll) -> pd.DataFrame:
-        """Measures the points. Each gets a row, with its responses or the cause of its failure."""
-        records = measure_all([(self.harness, self.configuration(point)) for point in points])
-        rows: list[dict[str, Level]] = []
-        for point, record in zip(points, records, strict=True):
-            failure = record.failure
-            cause, detail = (failure.cause, failure.detail) if failure else ("", "")
-            rows.append({**point, **record.responses, "failure": cause, "detail": detail})
-        return pd.DataFrame(rows, columns=[*self.space.names, *self.measured, "failure", "detail"])
-
-
-def experiment_of(study: Study | AnyPath, store: Store, gem5: str | None = None) -> Experiment:
-    """Returns the one program of a study for `explore`."""
-    experiment, *others = experiments_of(study, store, gem5=gem5)
-    settings = experiment.settings
-    with naming(settings.origin):
-        if others:
-            raise InputError("explore takes one program. Give each of `programs` its own study.")
-        if lacking := [name for name in experiment.responses if name not in experiment.measured]:
-            offered = ", ".join(name for name in get_args(Response) if name in experiment.measured)
-            who = "gem5" if settings.gem5 else settings.machine
-            raise InputError(f"responses: {who} has no {lacking[0]}, only {offered}.")
-        check_size(model_terms(experiment.space, settings.design), settings.points)
-        for point in experiment.test_points(seed=0):
-            experiment.configuration(point)
-    return experiment
+    @cached_property
+    def _own_target_flags(self) -> tuple[str, ...]:
+        return self.harness.at_defaults(()).target_flags
 
 
 def experiments_of(
@@ -135,6 +122,9 @@ def experiments_of(
     its other flags go into every build.
     """
     study = Study.of(given)
+    if is_command := bool(study.for_each_program()[0].command):
+        with naming(study.origin):
+            _check_keys_of_a_command(study, bool(machine or gem5))
     beside = study.file.parent / study.machine
     chosen = {
         "machine": machine or (str(beside) if beside.is_file() else study.machine),
@@ -147,7 +137,7 @@ def experiments_of(
     with nullcontext() if machine or gem5 else naming(study.origin):
         precision = study.precision_percent / 100
         request = Request(study.machine, study.gem5, folder, study.sampled, precision, clock=clock)
-        backend = select_backend(request)
+        backend = Command() if is_command else select_backend(request)
     with naming(study.origin):
         experiments = _assemble(study, backend, store, baseline)
     for flag, reason in experiments[0].ignored.items():
@@ -155,34 +145,78 @@ def experiments_of(
     return experiments
 
 
+def _check_keys_of_a_command(study: Study, has_machine: bool) -> None:
+    if not study.space:
+        raise InputError("A `command` needs a `space`, with a parameter for each of its {names}.")
+    if has_machine or study.gem5 or study.machine != Study.model_fields["machine"].default:
+        raise InputError("A `command` is its own simulator. Take out `machine` and `gem5`.")
+
+
 def _assemble(
     study: Study, backend: Backend, store: Store, baseline: Sequence[str]
 ) -> list[Experiment]:
     *_, level = BASE_LEVEL, *(flag for flag in baseline if flag.startswith("-O"))
     common = tuple(flag for flag in baseline if not flag.startswith("-O"))
-    path, command = study.file, study.compiler or backend.compiler
-    command = str(path.parent / command) if "/" in command else command
-    compiler = find_compiler(command, backend.target)
-    base = (*backend.target_flags(machine := backend.machine({})), *study.cflags, *common, level)
-    space, ignored = probed_space(study.space, path.parent, compiler, base)
-    if not machine and study.space == ("paper",):
-        space = space.on_machine({})
-    backend.check_space(space)
-    for name in space.names:
-        if name_key(name) in map(name_key, _RESERVED):
-            raise InputError(f"The parameter {name} has the name of a result's column. Rename it.")
+    path, compiler = study.file, _compiler(study, backend)
+    space, ignored = _space(study, backend, compiler, (*common, level))
     limits = StepLimits(study.timeout_seconds, study.memory)
     experiments: list[Experiment] = []
     for each in study.for_each_program():
         folder = program_folder(path.parent / Path(each.folder).expanduser())
-        flagged = each.model_copy(update={"cflags": (*each.cflags, *common)})
-        program = gather_program(flagged, folder, compiler, flags_of(space), path)
+        if each.is_compiled:
+            flagged = each.model_copy(update={"cflags": (*each.cflags, *common)})
+            program = gather_program(flagged, folder, compiler, flags_of(space), path)
+        else:
+            program = gather_uncompiled(each, folder, compiler)
         program = replace(program, level=level)
-        inputs = filter(None, (each, each.second_input))
-        workloads = [gather_workload(given, each, folder, compiler) for given in inputs]
+        if each.command:
+            workloads = [gather_command(each, folder, compiler)]
+            backend = Command.of(workloads[0])
+        else:
+            inputs = filter(None, (each, each.second_input))
+            workloads = [gather_workload(given, each, folder, compiler) for given in inputs]
         first, *others = (Harness(program, it, backend, limits, store) for it in workloads)
-        own = Path(each.binary or each.sources[0]).stem if study.programs else path.stem
-        if (name := each.name or own) in (it.name for it in experiments):
+        file = each.binary or (each.sources or each.command)[0]
+        name = each.name or (Path(file).stem if study.programs else path.stem)
+        if name in (it.name for it in experiments):
             name = f"{name} ({len(experiments) + 1})"
         experiments.append(Experiment(name, each, space, first, ignored, tuple(others)))
+    if not backend.runs_binaries:
+        check_placeholders([each.harness.workload.command for each in experiments], space)
     return experiments
+
+
+def _compiler(study: Study, backend: Backend) -> Compiler:
+    if not any(each.is_compiled for each in study.for_each_program()):
+        return Compiler("", f"none for {backend.target or platform.machine()}")
+    command = study.compiler or backend.compiler
+    command = str(study.file.parent / command) if "/" in command else command
+    return find_compiler(command, backend.target)
+
+
+def _space(
+    study: Study, backend: Backend, compiler: Compiler, baseline: Sequence[str]
+) -> tuple[Space, dict[str, str]]:
+    """Returns the space, and those of its flags that the compiler ignores."""
+    folder, machine = study.file.parent, backend.machine({})
+    if all(each.is_compiled for each in study.for_each_program()):
+        base = (*backend.target_flags(machine), *study.cflags, *baseline)
+        space, ignored = probed_space(study.space, folder, compiler, base)
+        if not machine and study.space == ("paper",):
+            space = space.on_machine({})
+    else:
+        given = [study.space] if isinstance(study.space, Space) else study.space
+        space = joined([it if isinstance(it, Space) else read_space(it, folder) for it in given])
+        hardware, ignored = {k: it for k, it in space.parameters.items() if not it.flag}, {}
+        if study.space == ("paper",):
+            space = space.narrowed(hardware, ())
+        elif backend.runs_binaries and (flags := flags_of(space)):
+            raise InputError(
+                f"No flag, such as {flags[0]}, reaches a `binary` that is built already. Give its "
+                "`sources` or its `build`, or a space of hardware alone."
+            )
+    backend.check_space(space)
+    for name in space.names:
+        if name_key(name) in map(name_key, _RESERVED):
+            raise InputError(f"The parameter {name} has the name of a result's column. Rename it.")
+    return space, ignored

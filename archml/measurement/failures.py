@@ -85,11 +85,11 @@ def line_with(message: str, signs: Sequence[str]) -> str | None:
     return next((line for line in lines if any(sign in line for sign in signs)), None)
 
 
-def exit_detail(finished: processes.Finished) -> str:
-    """Returns the exit status or signal of a failed command, and an excerpt of its stderr."""
+def exit_detail(finished: processes.Finished, said: str = "") -> str:
+    """Returns the exit status or signal of a failed command, and what it `said` or its stderr."""
     status = finished.status
     how = f"exit status {status}" if status > 0 else str(signal.strsignal(-status))
-    return ": ".join(filter(None, [how, excerpt(finished.stderr)]))
+    return ": ".join(filter(None, [how, said or excerpt(finished.stderr)]))
 
 
 def first_error(finished: processes.Finished) -> str:

@@ -74,7 +74,7 @@ def _measure(
     spark: SparkSession, harnesses: Sequence[Harness], missing: _Task, done: Accumulator
 ) -> list[tuple[str, Record]]:
     context, is_local = spark.sparkContext, executors.is_local(spark)
-    compilers, store = {} if is_local else _compilers(harnesses[0]), harnesses[0].store
+    compilers, store = {} if is_local else _compilers(*harnesses), harnesses[0].store
     shared = list(map(context.broadcast, harnesses))
     if is_local or filesystem.is_s3(store.folder):
         tasks, relay = split_tasks(missing, executors.parallelism(spark)), None
@@ -104,8 +104,9 @@ def _measure(
             each.destroy()
 
 
-def _compilers(harness: Harness) -> Mapping[str, str | None]:
-    return executors.versions_of([harness.program.compiler.command])
+def _compilers(*harnesses: Harness) -> Mapping[str, str | None]:
+    programs = (harness.program for harness in harnesses)
+    return executors.versions_of(each.compiler.command for each in programs if each.is_compiled)
 
 
 class _StoreAccumulator(AccumulatorParam):

@@ -72,7 +72,7 @@ class Harness:
         return self._key("point", *self._recipe(configuration))
 
     def stored(self, configuration: Configuration) -> Record | None:
-        return self.store.get(self.key(configuration), self.limits)
+        return self._recall(self.key(configuration))
 
     def measure(self, configuration: Configuration, keep_failure: bool = True) -> Record:
         """Returns the point's responses or its failure. A fault of the host raises instead."""
@@ -101,7 +101,7 @@ class Harness:
             harness = resuming(harness)
             if not run:
                 return harness, Record(code=built.code)
-            record = harness._recorded_run(built, configuration.machine, keep_failure=False)
+            record = harness._recorded_run(built, configuration, keep_failure=False)
             if not record.failure:
                 harness.store.put(harness.key(configuration), record)
             return harness, record
@@ -157,6 +157,14 @@ class Harness:
         except OSError as error:
             raise host_fault(error) from None
 
+    def _recall(self, key: str) -> Record | None:
+        record = self.store.get(key, self.limits)
+        return (
+            record
+            if record and (record.failure or self.backend.accepts(record.responses))
+            else None
+        )
+
     def _recipe(self, configuration: Configuration) -> list[object]:
         is_trained = not {PROFILE, BOLT}.isdisjoint(configuration.flags)
         trained = [self.training.digest] if self.training and is_trained else []
@@ -198,7 +206,7 @@ class Harness:
         except PointFailure as failure:
             return Record(failure=self._failure(failure), build_seconds=time.monotonic() - started)
         ready = time.monotonic()
-        run = self._recorded_run(built, configuration.machine, keep)
+        run = self._recorded_run(built, configuration, keep)
         seconds = {"build_seconds": ready - started, "run_seconds": time.monotonic() - ready}
         return run.model_copy(update=seconds)
 
@@ -217,25 +225,28 @@ class Harness:
         program = replace(harness.program, fingerprint=digest([built.code, libraries]))
         return replace(self, program=program), built
 
-    def _recorded_run(self, built: Built, machine: Machine, keep_failure: bool) -> Record:
+    def _recorded_run(
+        self, built: Built, configuration: Configuration, keep_failure: bool
+    ) -> Record:
         # With `build`, a native run may also read the other files of the folder.
         surroundings = None if self.backend.sandboxed else self.program.digest
-        key = self._key("run", built.code, machine, surroundings)
+        key = self._key("run", built.code, configuration.machine, surroundings)
         with host_lock(key):
-            if not (run := self.store.get(key, self.limits)):
-                run = self._run(built, machine)
+            if not (run := self._recall(key)):
+                run = self._run(built, configuration)
                 if keep_failure or not run.failure:
                     self.store.put(key, run)
         return run
 
-    def _run(self, built: Built, machine: Machine) -> Record:
-        execution = Execution(built, self.workload, machine, self.limits, self.reference)
+    def _run(self, built: Built, configuration: Configuration) -> Record:
+        given = built, self.workload, configuration.machine, self.limits
+        execution = Execution(*given, self.reference, configuration.flags)
         try:
             seen = self.backend.run(execution)
         except PointFailure as failure:
             return Record(code=built.code, failure=self._failure(failure))
         return Record(
-            responses={**seen.responses, "code_size": built.code_size},
+            responses=seen.responses | ({"code_size": built.code_size} if built.code_size else {}),
             code=built.code,
             output=seen.output.digest,
             functions=seen.functions,

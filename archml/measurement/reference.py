@@ -22,15 +22,20 @@ _IGNORED_FLAGS = (
 
 
 def with_reference(harness: Harness, resumption: Resumption | None = None) -> Harness:
-    """Returns the harness with its reference run. -O0 must work, and -O2 give the same output."""
-    level = harness.program.level
+    """Returns the harness with its reference run. -O0 must work, and -O2 give the same output.
+
+    A binary that is built already is its own reference, and a command has none.
+    """
+    if not harness.backend.runs_binaries:
+        return harness
+    level, is_compiled = harness.program.level, harness.program.is_compiled
     plain, optimised = harness.at_defaults(REFERENCE_FLAGS), harness.at_defaults((level,))
     adopt = resumption.adopt if resumption else lambda same: same
     harness, record = harness.first_build(plain, adopt)
     if failure := record.failure:
         raise InputError(
-            f"The -O0 build, against which every point is checked, failed: {failure.detail}. "
-            f"{remedy(harness, failure)}."
+            f"The {'-O0 build' if is_compiled else 'first run'}, against which every point is "
+            f"checked, failed: {failure.detail}. {remedy(harness, failure)}."
         )
     output = RunOutput(record.output, record.numbers, record.parts)
     if record.messages:
@@ -87,6 +92,8 @@ def _baseline_refusal(level: str, failure: Failure) -> InputError:
 
 def remedy(harness: Harness, failure: Failure) -> str:
     """Returns what to do about a program that fails as it was given."""
+    if failure.cause == "build" and not harness.program.is_compiled:
+        return "Give a `binary` that this machine runs, or the program's `sources`"
     if failure.cause == "build" and (configured := harness.program.configured):
         return (
             f"The copy lacks what CMake or Meson set up in {', '.join(configured)}, so `build` "

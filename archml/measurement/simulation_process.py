@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from archml.errors import InputError
+from archml.measurement.counters import counters_of
 from archml.measurement.excerpts import excerpt
 from archml.simulator import Limits, Machine, simulate
 
@@ -39,7 +40,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         ending = str(result.fault or f"exit status {result.exit_code}")
         return {"cause": cause, "detail": ": ".join(filter(None, [ending, messages]))}
     counts = {"cycles": result.cycles, "instructions": result.instructions}
-    responses = {**counts, "energy": result.energy_joules}
+    responses = {**counts, "energy": result.energy_joules, **counters_of(result)}
     functions: Counter[str] = Counter()
     for function in result.functions if request["profiled"] else ():
         # gcc's clones and parts of a function are named f.isra.0, f.part.1 and so on.

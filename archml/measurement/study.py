@@ -1,11 +1,12 @@
 """A study, and the keys of its file. `runs.yaml` describes a program by the same ones."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from numbers import Number
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, RootModel, ValidationError, model_validator
@@ -21,9 +22,9 @@ from archml.io.numerals import size_in_bytes
 from archml.io.yaml_files import Keys, describe, read_settings
 from archml.measurement.work import Clock
 
-MAX_PROGRAMS = 50
+MAX_PROGRAMS, MAX_RESPONSES, MAX_BATCH = 50, 50, 256
 
-_SPLIT_KEYS = ("run", "arguments", "libraries", "build", "cflags", "check", "baseline")
+_SPLIT_KEYS = ("run", "command", "arguments", "libraries", "build", "cflags", "check", "baseline")
 _SHELL_WORDS = frozenset(("|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1", ">/dev/null"))
 
 
@@ -53,7 +54,10 @@ def _named_or_inline(value: Any) -> tuple[str, ...] | Space:
 
 
 def _names(value: Any) -> Any:
-    return value.lower().replace(",", " ").split() if isinstance(value, str) else as_list(value)
+    """In a text, `max` and `min` go with the name after them."""
+    if not isinstance(value, str):
+        return as_list(value)
+    return re.findall(r"(?i)(?:m(?:ax|in)(?:imi[sz]e)?\s+)?[^\s,]+", value)
 
 
 # One text is split into words as a shell would split it, but no shell ever sees it.
@@ -63,9 +67,7 @@ Commands = Annotated[tuple[str, ...], BeforeValidator(lambda value: _command(val
 Paths = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Size = Annotated[int, BeforeValidator(size_in_bytes)]
 Count = Annotated[int, Field(ge=1, le=MAX_POINTS)]
-Response = Literal["cycles", "seconds", "code_size", "energy"]
-Objective = Literal["time", "size", "energy"]
-Objectives = Annotated[tuple[Objective, ...], BeforeValidator(_names)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names), Field(max_length=MAX_RESPONSES)]
 
 
 class Input(Keys):
@@ -100,6 +102,33 @@ class ProgramSettings(Input):
             raise ValueError("give either a `check` command or a `tolerance`")
 
 
+class StudyProgram(ProgramSettings):
+    """A study also takes a `binary` that is built already, or a `command` that simulates."""
+
+    command: Command = ()
+    weight: Annotated[float, Field(gt=0, le=1e9)] = 1
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.sources or self.build)
+
+    def check_keys(self) -> None:
+        if sum(map(bool, (self.command, self.sources, self.build or self.binary))) != 1:
+            raise ValueError(
+                "give either `sources` or a `build` command, a `binary` or a `command`"
+            )
+        if self.is_compiled:
+            super().check_keys()
+            return
+        idle = ["fixed_sources", "libraries", "cflags"]
+        idle += ["run", "check", "tolerance"] if self.command else []
+        if given := [key for key in idle if getattr(self, key)]:
+            raise ValueError(
+                f"`{given[0]}` does nothing for a `{'command' if self.command else 'binary'}`; "
+                "take it out"
+            )
+
+
 class HarnessSettings(ProgramSettings):
     """With the keys that a study has once, and `runs.yaml` may have for each program."""
 
@@ -130,7 +159,7 @@ def _as_written(value: Any, key: object = None) -> Any:
     return str(value).lower() if isinstance(value, Number | np.bool_) else value
 
 
-class Study(HarnessSettings):
+class Study(HarnessSettings, StudyProgram):
     """A program, its input, and the space to vary. The keys are those of a study file.
 
     `Study(sources="src/*.c", arguments="sample.dat", space="paper")` has paths that start at the
@@ -142,7 +171,7 @@ class Study(HarnessSettings):
 
     version: Version = 1
     programs: Annotated[
-        tuple[ProgramSettings, ...],
+        tuple[StudyProgram, ...],
         BeforeValidator(_listed_programs),
         Field(max_length=MAX_PROGRAMS),
     ] = ()
@@ -151,8 +180,10 @@ class Study(HarnessSettings):
     machine: str = "typical"
     gem5: str | None = None
     sampled: bool = False
-    responses: Annotated[tuple[Response, ...], BeforeValidator(_names)] = ()
-    objective: Annotated[Objectives, Field(min_length=1)] = ("time",)
+    responses: Names = ()
+    objective: Annotated[Names, Field(min_length=1)] = ("time",)
+    require: Annotated[tuple[str, ...], BeforeValidator(as_list), Field(max_length=100)] = ()
+    batch: Annotated[int, Field(ge=1, le=MAX_BATCH)] = 4
     baseline: Words = ()
     profile: bool = True
     clang: bool = True
@@ -236,6 +267,8 @@ class Study(HarnessSettings):
                 each.check_keys()
             except ValueError as error:
                 raise ValueError(f"program {number}: {error}" if self.programs else error) from None
+        if len({bool(each.command) for each in self.for_each_program()}) > 1:
+            raise ValueError("give a `command` for all of the programs, or for none")
         if self.points > self.budget:
             raise ValueError(f"`points` is over the `budget` of {self.budget}; raise the budget")
         return self

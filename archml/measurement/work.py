@@ -106,8 +106,9 @@ class Unit:
 class BuildSpec:
     """Either `units` to compile and link, or the user's `build` commands, which make `binary`.
 
-    Both run in `folder`, which is relative to the top of `files`. The `fingerprint` stands for all
-    that the program takes from outside those files, such as the system's libraries.
+    With neither, `binary` is among the files already, or empty if the workload is a command.
+    Builds run in `folder`, which is relative to the top of `files`. The `fingerprint` stands for
+    all that the program takes from outside those files, such as the system's libraries.
     """
 
     files: Files
@@ -125,6 +126,10 @@ class BuildSpec:
     configured: tuple[str, ...] = ()  # its folders that CMake or Meson set up, which are left out
     level: str = BASE_LEVEL  # of the baseline, and of the files that no point's flags reach
     clang: Compiler | None = None  # for the points that ask for it
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.units or self.build)
 
     def compiler_of(self, flags: Collection[str]) -> Compiler:
         return self.clang if self.clang and CLANG in flags else self.compiler

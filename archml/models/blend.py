@@ -61,7 +61,7 @@ class BlendRegressor(RegressorMixin, BaseEstimator):
         self.calibration_ = float(width / _NORMAL_WIDTH)
         return self
 
-    def adopt(self, members: Sequence[Regressor], weights: np.ndarray) -> Self:
+    def adopt(self, members: Sequence[Any], weights: np.ndarray) -> Self:
         """Become the blend of fitted models, taking their spread at its word."""
         self.members_, self.weights_, self.calibration_ = list(members), weights, 1.0
         self.n_features_in_ = members[0].n_features_in_
@@ -107,6 +107,24 @@ class BlendRegressor(RegressorMixin, BaseEstimator):
             return predicted, np.abs(predicted) if self._positive else np.ones(len(predicted))
         spread = np.average([outputs[index][1] for index in known], 0, self.weights_[known])
         return predicted, np.maximum(spread, _ROUNDING * (np.abs(predicted) + _ROUNDING))
+
+
+class GeometricMean(BlendRegressor):
+    """The weighted geometric mean of fitted blends of positive responses, which it `adopt`s.
+
+    Its interval holds even if their errors all go one way.
+    """
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        outputs = np.array([member.predict(X, return_std) for member in self.members_])
+        predicted = np.exp(self.weights_ @ np.log(outputs[:, 0] if return_std else outputs))
+        if not return_std:
+            return predicted
+        return predicted, predicted * (self.weights_ @ (outputs[:, 1] / outputs[:, 0]))
+
+    @property
+    def _positive(self) -> bool:
+        return True
 
 
 def blend_weights(trials: Sequence[CrossValidation], y: np.ndarray) -> np.ndarray:

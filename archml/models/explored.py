@@ -11,11 +11,22 @@ from archml.models.columns import holds_versions, successful_runs
 
 # What a back end may measure. The last of them that a table has is its time.
 MEASURED = ("code_size", "instructions", "energy", "cycles", "margin", "seconds")
+# The first response in the table of a command, as code_size is in any other.
+RUN_SECONDS = "run_seconds"
 _NOTES = ("failure", "detail", "role")
 
 
 def is_explored(table: Table) -> bool:
     return all(map(table.find, _NOTES))
+
+
+def response_columns(table: Table) -> list[str]:
+    """Returns those with a known name, and all between the first response and the notes."""
+    columns, end = table.columns, table.columns.index(table.column("failure"))
+    first = table.find(RUN_SECONDS, MEASURED[0])
+    start = (first and columns.index(first)) or end
+    known = (table.find(name) for name in MEASURED)
+    return list(dict.fromkeys([*columns[start:end], *filter(None, known)]))
 
 
 def without_failures(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,16 @@ from archml.errors import InputError
 from archml.io import outputs
 from archml.io.results import REPORT, Dataset, RunRecord
 from archml.io.tables import Table, read_table
-from archml.models.analysis import Analysis, analyse
+from archml.models.analysis import Analysis, Fitted, analyse, fit_kinds, geometric_mean
 from archml.models.columns import default_response
 from archml.models.combinations import measured_levels
-from archml.models.explored import MEASURED, explored_frames, is_explored, without_failures
+from archml.models.explored import (
+    MEASURED,
+    explored_frames,
+    is_explored,
+    response_columns,
+    without_failures,
+)
 from archml.models.factors import Factor, entangled, factors_of_space, infer_factor
 from archml.models.kinds import BEST, KINDS
 from archml.models.model import Points, ResponseModel, check_size
@@ -36,6 +43,7 @@ class Fit(ResponseModel):
     Attributes:
         summaries: For each response, its errors beside the mean's, and its effects.
         doubts: Reasons to distrust the model.
+        changes: Of an exploration, what each parameter buys, in shares of the responses.
     """
 
     title: str
@@ -46,6 +54,7 @@ class Fit(ResponseModel):
     sizes: dict[str, int]
     datasets: dict[str, Dataset] = field(repr=False)
     subject: Mapping[str, str] = field(default_factory=dict, repr=False)
+    changes: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The first response's figures, and every response's under `responses`."""
@@ -130,16 +139,32 @@ def fit_frames(
     space: Space | None = None,
     kind: str = BEST,
     seed: int = 0,
+    parts: Mapping[str, Mapping[str, float]] | None = None,
 ) -> Fit:
-    """As `fit`, for points that are in the model's units already."""
+    """As `fit`, for points that are in the model's units already.
+
+    A response that has `parts` is their geometric mean with these weights, and each is modelled.
+    """
     factors = factors_of_space(space) if space else _infer_factors(train, responses)
     check_size(title, len(train), factors)
     test = test if test is not None and len(test) else None
-    analyses = {}
-    for response in responses:
-        # The matrices are small: more threads would only wait for each other.
-        with step(f"Fitting {response}") as update, threadpool_limits(1):
-            analyses[response] = analyse(factors, train, test, response, kind, seed, update)
+    parts = parts or {}
+    responses = list(dict.fromkeys([*responses, *(it for own in parts.values() for it in own)]))
+
+    @cache
+    def fitted(response: str) -> Fitted:
+        if (own := parts.get(response)) and (train[list(own)] > 0).all(axis=None):
+            return geometric_mean(list(map(fitted, own)), list(own.values()))
+        with step(f"Fitting {response}") as update:
+            return fit_kinds(factors, train, test, response, kind, seed, update)
+
+    # The matrices are small: more threads would only wait for each other.
+    with threadpool_limits(1):
+        models = {response: fitted(response) for response in responses}
+        with step("Finding the effects"):
+            analyses = {
+                it: analyse(factors, train, test, it, kind, seed, models[it]) for it in models
+            }
     summaries = {response: each.summary for response, each in analyses.items()}
     doubts = _doubts(summaries, tested=test is not None)
     if unsure := entangled(factors, train):
@@ -178,14 +203,16 @@ def _read_points(
 ) -> tuple[pd.DataFrame, pd.DataFrame | None, list[str]]:
     """The training points, the test points if the table marks some, and the responses' columns."""
     ignored = set(map(table.column, ignore))
-    default = table.without(ignored).find(*reversed(MEASURED)) if is_explored(table) else None
+    measured = response_columns(table) if is_explored(table) else []
+    last = [name for name in measured if name not in ignored][-1:]
+    default = table.without(ignored).find(*reversed(MEASURED), *last) if measured else None
     chosen = responses or [default or default_response(table, ignored)]
     names = list(dict.fromkeys(map(table.column, chosen)))
     if both := ignored.intersection(names):
         raise InputError(f"{table.path}: {min(both)!r} is a response, and is ignored. Choose one.")
     if not default:
         return training_frame(table.without(ignored), names), None, names
-    train, test = explored_frames(table, names, [*MEASURED, *ignored])
+    train, test = explored_frames(table, names, [*measured, *ignored])
     if left_out := len(table) - len(train) - len(test):
         warn(f"{table.path}: {left_out} of its points failed or repeat another, and are left out.")
     # A category that only test points have cannot be predicted.

@@ -11,7 +11,7 @@ import numpy as np
 from archml.doe.space import Space
 from archml.errors import InputError
 from archml.io.outputs import Format, open_output
-from archml.models.blend import BlendRegressor
+from archml.models.blend import BlendRegressor, GeometricMean
 from archml.models.factors import Factor
 from archml.models.kinds import BEST, KINDS
 
@@ -19,7 +19,7 @@ MODEL = Format("response model", 1)
 
 Parts = tuple[list[Factor], dict[str, BlendRegressor], Space | None, np.ndarray | None]
 
-_ESTIMATORS: dict[str, Any] = {**KINDS, BEST: BlendRegressor}
+_ESTIMATORS: dict[str, Any] = {**KINDS, "geometric mean": GeometricMean, BEST: BlendRegressor}
 _DAMAGE = (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error)
 
 

@@ -5,16 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from archml.reports.page import new_figure, write_page
+from archml.reports.page import BLUE, GREY, ORANGE, new_figure, short_ticks, write_page
 
 if TYPE_CHECKING:
     from archml.models.fitting import Fit
 
-_BLUE, _ORANGE, _GREY = "#2b6cb0", "#c9612b", "#8a94a3"
 _EFFECTS_DRAWN, _POINTS_DRAWN = 16, 1000
 
 
@@ -38,7 +35,7 @@ def write_fit_report(path: Path, fit: "Fit") -> None:
         sections.append(summary | section)
     plots: dict = {"effects": _effects, "profile": _profile, "surface": _surface}
     plots |= {"agreement": _agreement, "error_by_size": _error_by_size}
-    write_page(path, "fit.html", fit=fit, sections=sections, error=_error, amount=_amount, **plots)
+    write_page(path, "fit.html", fit=fit, sections=sections, error=_error, **plots)
 
 
 def _error(percent: float) -> str:
@@ -52,21 +49,21 @@ def _effects(rows: list[dict], response: str) -> Figure:
         range(len(shown)),
         shown.effect,
         xerr=(shown.high - shown.low) / 2,
-        color=[_ORANGE if effect > 0 else _BLUE for effect in shown.effect],
+        color=[ORANGE if effect > 0 else BLUE for effect in shown.effect],
         tick_label=[name.replace(" × ", "\n× ") for name in shown.name],
     )
-    axes.axvline(0, color=_GREY, linewidth=0.8)
+    axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_xlabel(f"effect on {response}")
-    _short_ticks(axes.xaxis)
+    short_ticks(axes.xaxis)
     return figure
 
 
 def _profile(means: pd.Series, response: str) -> Figure:
     figure, axes = new_figure(3.2, 2.2)
-    axes.plot(range(len(means)), means, "o-", color=_BLUE)
+    axes.plot(range(len(means)), means, "o-", color=BLUE)
     axes.set_xticks(range(len(means)), list(means.index), rotation=45, ha="right")
     axes.set(xlabel=means.index.name, ylabel=response)
-    _short_ticks(axes.yaxis)
+    short_ticks(axes.yaxis)
     return figure
 
 
@@ -79,7 +76,7 @@ def _surface(table: pd.DataFrame, response: str) -> Figure:
     axes.set_xticks(range(len(table)), list(table.index), rotation=30, ha="right")
     axes.set_yticks(range(len(table.columns)), list(table.columns))
     axes.set(xlabel=table.index.name, ylabel=table.columns.name)
-    _short_ticks(figure.colorbar(image, label=response).ax.yaxis)
+    short_ticks(figure.colorbar(image, label=response).ax.yaxis)
     return figure
 
 
@@ -87,34 +84,21 @@ def _agreement(points: pd.DataFrame, response: str) -> Figure:
     shown = points.head(_POINTS_DRAWN)
     figure, axes = new_figure(4.2, 3.6)
     if "low" in shown:
-        axes.vlines(shown.measured, shown.low, shown.high, color=_GREY, linewidth=0.6, alpha=0.6)
-    axes.plot(shown.measured, shown.predicted, ".", color=_BLUE, markersize=4)
+        axes.vlines(shown.measured, shown.low, shown.high, color=GREY, linewidth=0.6, alpha=0.6)
+    axes.plot(shown.measured, shown.predicted, ".", color=BLUE, markersize=4)
     ends = [shown.measured.min(), shown.measured.max()]
-    axes.plot(ends, ends, color=_ORANGE, linewidth=0.8)
+    axes.plot(ends, ends, color=ORANGE, linewidth=0.8)
     axes.set(xlabel=f"measured {response}", ylabel="predicted")
-    _short_ticks(axes.xaxis)
-    _short_ticks(axes.yaxis)
+    short_ticks(axes.xaxis)
+    short_ticks(axes.yaxis)
     return figure
 
 
 def _error_by_size(rows: list[dict]) -> Figure:
     curve = pd.DataFrame(rows)
     figure, axes = new_figure(4.2, 3.6)
-    axes.plot(curve.points, curve.error_percent, "o-", color=_BLUE)
+    axes.plot(curve.points, curve.error_percent, "o-", color=BLUE)
     for size, error in curve.itertuples(index=False):
         axes.annotate(f"{error:.2f}", (size, error), (4, 5), textcoords="offset points")
     axes.set(xlabel="training points", ylabel="mean error, %", xlim=(0, None), ylim=(0, None))
     return figure
-
-
-def _amount(value: float, sign: str = "", digits: int = 3) -> str:
-    """With large counts in millions or billions."""
-    for unit, suffix in ((1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")):
-        if abs(value) >= unit * 0.9995:
-            return f"{value / unit:{sign}.{digits}g}{suffix}"
-    return f"{value:{sign}.{digits}g}"
-
-
-def _short_ticks(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(4))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _amount(value, digits=6)))

@@ -50,7 +50,17 @@ class Plan:
         clock: Clock | None,
     ) -> Self:
         """Each option that is given replaces the study's key."""
-        goals = list(objectives or dict.fromkeys(study.objective))
+        goals = list(objectives or dict.fromkeys(map(str.lower, study.objective)))
+        if unknown := [each for each in goals if each not in RESPONSES]:
+            raise InputError(
+                f"{study.origin}: objective: tune takes {', '.join(RESPONSES)}, and not "
+                f"{unknown[0]}. `archml optimize` takes any response."
+            )
+        if study.require or not all(each.is_compiled for each in study.for_each_program()):
+            raise InputError(
+                f"{study.origin}: tune needs `sources` or a `build`, and takes no `require`. Use "
+                "`archml optimize`."
+            )
         budget = budget or (study.budget if "budget" in study.model_fields_set else None)
         is_timed = is_native(machine or study.machine)
         if limit := study.time_limit if time_limit is None else str(time_limit):

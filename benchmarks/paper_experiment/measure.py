@@ -8,8 +8,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from archml.exploration.loop import checked
 from archml.io.tables import write_csv
-from archml.measurement.experiment import experiment_of
 from archml.measurement.farm import measure_all
 from archml.measurement.store import Store
 from archml.spark.lifetime import job_session
@@ -23,11 +23,9 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.folder.absolute()
     store = Store(folder / "measurements")
-    studies = [
-        experiment_of(path, store).with_reference() for path in sorted(folder.glob("*.yaml"))
-    ]
+    studies = [checked(path, store).ready(None) for path in sorted(folder.glob("*.yaml"))]
     # They share a space and a seed, and so their points.
-    tests, rounds = studies[0].test_points(seed=0), studies[0].rounds(seed=0)
+    tests, rounds = studies[0].first.test_points(seed=0), studies[0].first.rounds(seed=0)
     points = list(tests)
     (folder / "points").mkdir(exist_ok=True)
     with job_session(options.master), session() as spark:
@@ -36,7 +34,7 @@ def main() -> None:
             for study in studies:
                 roles = ["test"] * len(tests) + ["train"] * (len(points) - len(tests))
                 table = study.table(points, partial(measure_all, spark)).assign(role=roles)
-                write_csv(folder / "points" / f"{study.name}.csv", table)
+                write_csv(folder / "points" / f"{study.first.name}.csv", table)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from pathlib import Path
 import archml
 from archml.errors import ArchmlError
 from archml.examples import MODEL
+from archml.exploration.loop import checked
 from archml.graphs.spark import load_graphs
 from archml.io import filesystem
 from archml.measurement.dispatch import dispatcher
-from archml.measurement.experiment import experiment_of
 from archml.measurement.store import Store
 from archml.spark.lifetime import job_session
 from archml.spark.session import session
@@ -21,7 +21,7 @@ def rows(spark, graphs):
 
 
 def cycles(project, store):
-    study = experiment_of(project / "app/explore.yaml", Store(store))
+    study = checked(project / "app/explore.yaml", Store(store)).first
     points = [study.configuration(point) for point in study.test_points(seed=0)[:3]]
     with dispatcher(study.harness, None) as measure_all:
         measure_all([(study.harness, point) for point in points])

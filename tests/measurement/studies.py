@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from archml.measurement.experiment import experiment_of
+from archml.exploration.loop import checked
 from archml.measurement.store import Store
 
 # -DMODE picks a way to fail.
@@ -62,6 +62,6 @@ def write_study(tmp_path):
 
 @pytest.fixture
 def make_study(write_study, tmp_path):
-    return lambda files=(), **settings: experiment_of(
-        write_study(files, **settings), Store(tmp_path / "store")
+    return lambda files=(), **settings: (
+        checked(write_study(files, **settings), Store(tmp_path / "store")).first
     )

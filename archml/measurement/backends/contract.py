@@ -16,7 +16,7 @@ tests/measurement/test_backend_contract.py holds every back end to the contract.
 
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -66,6 +66,7 @@ class Execution:
     machine: Machine
     limits: StepLimits
     reference: Observation | None = None
+    flags: tuple[str, ...] = ()  # of the point
 
     @property
     def expected(self) -> RunOutput | None:
@@ -87,7 +88,9 @@ class Backend(ABC):
 
     name: ClassVar[str]  # the `machine` that selects it, in lower case
     responses: ClassVar[tuple[str, ...]]  # of models.explored.MEASURED; the last: cycles or seconds
+    counters: ClassVar[tuple[str, ...]] = ()  # its further responses, also known and derived ones
     compiler: ClassVar[str] = "gcc"
+    runs_binaries: ClassVar[bool] = True  # or else the workload's command is all that there is
     target: ClassVar[str] = ""  # that clang is to build for, if not this machine
     sandboxed: ClassVar[bool] = False  # a run sees only its inputs: no build folder, no libraries
     # Its responses are noisy, so it runs alone, without Spark, and they are reused only to resume.
@@ -148,6 +151,21 @@ class Backend(ABC):
         if settings:
             raise InputError(f"This machine has no {next(iter(settings))} that could be set.")
         return {}
+
+    def known(self, machine: Machine) -> dict[str, float]:
+        """Returns the responses that follow from the machine alone. They are never stored."""
+        return {}
+
+    def derived(self, responses: Mapping[str, float], machine: Machine) -> dict[str, float]:
+        """Returns those that follow from a run's."""
+        return {}
+
+    def needing(self, responses: Collection[str]) -> Self:
+        """Returns the back end that `accepts` no stored run that lacks one of its responses."""
+        return self
+
+    def accepts(self, responses: Mapping[str, float]) -> bool:
+        return True
 
     def target_flags(self, machine: Machine) -> tuple[str, ...]:
         """Returns what the compiler needs to build for this machine."""

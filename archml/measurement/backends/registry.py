@@ -11,10 +11,12 @@ from archml.simulator import MACHINES
 
 
 def backend_classes() -> list[type[Backend]]:
+    """Those that a `machine` can select."""
     names = (it.name + ".backend" * it.ispkg for it in iter_modules(backends.__path__))
     modules = (import_module(f"{backends.__name__}.{name}") for name in names)
     found = (kind for module in modules for _, kind in getmembers(module, isclass))
-    return [it for it in dict.fromkeys(found) if issubclass(it, Backend) and not isabstract(it)]
+    kinds = [it for it in dict.fromkeys(found) if issubclass(it, Backend) and not isabstract(it)]
+    return [kind for kind in kinds if kind.runs_binaries]
 
 
 def select_backend(request: Request) -> Backend:

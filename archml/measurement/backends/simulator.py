@@ -5,19 +5,21 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from archml import simulator
 from archml.io.processes import Finished
 from archml.measurement.backends.contract import Backend, Execution, Observation, Request
+from archml.measurement.counters import COUNTERS
 from archml.measurement.failures import PointFailure, host_fault, run_step
 from archml.measurement.work import Machine, Workload
-from archml.simulator.machine_files import UnknownMachine
+from archml.simulator.area import area_by_part
+from archml.simulator.machine_files import UnknownMachine, is_gem5_parameter
 
 # No choice of flags makes a correct program this many times as long as its -O0 build.
 RUNAWAY_FACTOR = 10
@@ -32,6 +34,7 @@ class RiscV(Backend):
 
     name, compiler, sandboxed = "typical", "riscv64-linux-gnu-gcc", True
     target = "riscv64-linux-gnu"
+    counters: ClassVar[tuple[str, ...]] = ("area", "ipc", "simulated_seconds")
     # Only the smallest functions are inlined, so that cycles stay with the function that has them.
     suite_flags = ("-fno-inline-functions", "-fno-inline-functions-called-once")
     profile_folder = f"/scratch/{_PROFILE}"
@@ -52,6 +55,16 @@ class RiscV(Backend):
         pipeline = "rocket" if machine["issue_width"] == 1 else "sifive-7-series"
         return "-static", "-march=rv64gc", "-mabi=lp64d", f"-mtune={pipeline}"
 
+    def known(self, machine: Machine) -> dict[str, float]:
+        """gem5's own parameters add no area."""
+        own = {name: value for name, value in machine.items() if not is_gem5_parameter(name)}
+        return {"area": sum(area_by_part(simulator.Machine(**own)).values())}
+
+    def derived(self, responses: Mapping[str, float], machine: Machine) -> dict[str, float]:
+        cycles = responses["cycles"]
+        seconds = cycles / (machine["clock_ghz"] * 1e9)
+        return {"ipc": responses["instructions"] / cycles, "simulated_seconds": seconds}
+
     def train(self, execution: Execution, folder: Path) -> None:
         """The counts depend on no machine, so archml's simulator serves gem5 too."""
         quick = Simulated(simulator.load_machine("typical"), sampled=True)
@@ -63,11 +76,13 @@ class RiscV(Backend):
 @dataclass(frozen=True)
 class Simulated(RiscV):
     responses = ("instructions", "energy", "cycles")
+    counters = (*RiscV.counters, *COUNTERS)
 
     base: simulator.Machine
     sampled: bool
     profiled: bool = False
     times_functions: bool = False  # as `profiled` does, and for records that have an energy
+    needs: frozenset[str] = frozenset()  # counters, which a run of the first release lacks
 
     @classmethod
     def select(cls, request: Request) -> Self | None:
@@ -89,6 +104,12 @@ class Simulated(RiscV):
         extra += ", functions" if self.times_functions else ""
         return ["simulator", simulator.TIMING_MODEL_VERSION, self.sampled, extra]
 
+    def needing(self, responses: Collection[str]) -> Self:
+        return replace(self, needs=frozenset(COUNTERS).intersection(responses))
+
+    def accepts(self, responses: Mapping[str, float]) -> bool:
+        return self.needs <= responses.keys()
+
     def timing_functions(self) -> Self:
         return replace(self, times_functions=True)
 
@@ -96,7 +117,7 @@ class Simulated(RiscV):
         return replace(self, sampled=False)
 
     def machine(self, settings: Mapping[str, Any]) -> Machine:
-        return simulator.load_machine(overrides={**asdict(self.base), **settings}).settings()
+        return simulator.load_machine(overrides={**vars(self.base), **settings}).settings()
 
     def command(self, binary: str, workload: Workload, machine: Machine) -> str:
         words = ["archml", "simulate", "--sampled"] if self.sampled else ["archml", "simulate"]

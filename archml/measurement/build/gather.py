@@ -9,10 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 from archml.errors import InputError
+from archml.measurement.build.executables import is_elf
 from archml.measurement.build.trees import matching, normal, read_files, walk
 from archml.measurement.build.units import from_sources
-from archml.measurement.study import Input, ProgramSettings
-from archml.measurement.work import BuildSpec, Compiler, Workload
+from archml.measurement.study import Input, ProgramSettings, StudyProgram
+from archml.measurement.work import BuildSpec, Compiler, Files, Workload
 
 # Left over from another build, they would let Make skip the point's flags.
 _BUILT = re.compile(r".+\.(o|a|lo|la|gch)")
@@ -54,6 +55,35 @@ def gather_workload(
     unlisted = tuple(word for word in existing if os.path.normpath(word) not in named)
     check = settings.check, settings.tolerance
     return Workload(given.arguments, read_files(named), stdin, command, *check, unlisted)
+
+
+def gather_command(settings: StudyProgram, folder: Path, compiler: Compiler) -> Workload:
+    """A file outside the folder does not travel, so it is named by its absolute path."""
+
+    def placed(word: str) -> str:
+        path = normal(folder / os.path.expanduser(word))  # noqa: PTH111
+        if "/" not in word or not os.path.exists(path):  # noqa: PTH110
+            return word
+        is_own = path.is_relative_to(folder) and (path.is_file() or word[0] not in "/~")
+        return f"./{path.relative_to(folder)}" if is_own else str(path)
+
+    words = tuple(map(placed, (*settings.command, *settings.arguments)))
+    if "{" not in words[0]:
+        _check_tool("command", words[0], folder)
+    run = settings.model_copy(update={"run": words, "arguments": ()})
+    return gather_workload(run, run, folder, compiler)
+
+
+def gather_uncompiled(settings: StudyProgram, folder: Path, compiler: Compiler) -> BuildSpec:
+    """Returns the program of a `binary` that is built already, or none for a `command`."""
+    if not settings.binary:
+        return BuildSpec(Files({}), ".", compiler, (), "")
+    found = matching([settings.binary], folder, "binary")
+    if len(found) > 1 or not is_elf(found[0].resolve()):
+        raise InputError(f"binary: {settings.binary!r} is not one 64-bit ELF executable. Name one.")
+    name = found[0].name
+    files = replace(read_files({name: found[0]}), executables=frozenset([name]))
+    return BuildSpec(files, ".", compiler, (), name)
 
 
 def gather_program(

@@ -37,6 +37,8 @@ class BuildStep:
 
 def steps(program: BuildSpec, configuration: Configuration) -> list[BuildStep]:
     """Returns the commands. The point's flags win over the study's, a file's and the machine's."""
+    if not program.is_compiled:
+        return []
     chosen = program.compiler_of(configuration.flags)
     base = (*configuration.target_flags, program.level)
     common, own = parted(flag for flag in configuration.flags if flag != CLANG)
@@ -73,6 +75,8 @@ def build(
     """Returns the program, or raises PointFailure. Earlier builds' binaries are not reused."""
     top = scratch / "tree"
     (folder := top / program.folder).mkdir(parents=True)
+    if not program.binary:  # The flags go to a command, and tell its runs apart.
+        return Built(folder, folder, digest(configuration.flags), 0, program.files)
     program.files.write(top, without=() if program.needs_prebuilt else program.prebuilt)
     for name in program.prebuilt if program.needs_prebuilt else ():
         os.utime(top / name, (1, 1))  # Older than its sources, if it has any.

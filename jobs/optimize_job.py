@@ -1,0 +1,3 @@
+from archml.cli.main import run_job
+
+run_job("optimize")
