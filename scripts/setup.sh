@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 packages=(
     ca-certificates clang-format cmake g++ git make openjdk-17-jre-headless procps
-    python3-dev python3-venv binutils valgrind
+    python3-dev python3-venv binutils valgrind clang llvm libclang-rt-dev
     gcc-riscv64-linux-gnu g++-riscv64-linux-gnu libc6-dev-riscv64-cross qemu-user
 )
 

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import inspect
-import json
 import os
 import signal
 import sys
@@ -27,7 +26,7 @@ from archml.cli import (
 from archml.cli.terminal import reporting, with_flags
 from archml.errors import ArchmlError
 from archml.io.yarn_container import current_attempt
-from archml.jobs.running import JOBS, Job, JobParameter, as_json, call, parameters_of
+from archml.jobs.running import JOBS, Job, JobParameter, call, json_text, parameters_of
 from archml.spark import is_submitted
 from archml.spark.daemon import drop_spark_archives
 
@@ -69,7 +68,7 @@ def _command(job: Job) -> click.Command:
                 _prepare_submitted(name, given)
             result = call(job, arguments, options)
             if given["json"]:
-                print(json.dumps(as_json(result)))
+                print(json_text(result))
             else:
                 _PRINTERS[name](result, given)
             if job is ui.ui:

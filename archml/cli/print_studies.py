@@ -1,13 +1,14 @@
 """Prints the results of the jobs that design and model."""
 
 from collections.abc import Mapping
+from itertools import islice
 from math import isfinite
 from typing import Any
 
 from archml.cli.print_front import print_changes
 from archml.cli.terminal import print_table
 
-_COMMANDS_SHOWN, _EFFECTS_SHOWN, _COLUMNS_SHOWN = 12, 10, 5
+_COMMANDS_SHOWN, _EFFECTS_SHOWN, _COLUMNS_SHOWN, _ROWS_SHOWN = 12, 10, 5, 1000
 _DOUBTS = {"outside": "outside the trained range", "unmeasured": "never measured together"}
 
 
@@ -100,13 +101,16 @@ def _print_estimates(result: dict[str, Any], options: dict[str, Any]) -> None:
     if out := options["out"]:
         print(f"Predictions: {out}")
         return
-    shown, rows = list(result["predictions"][0]["point"])[:_COLUMNS_SHOWN], []
-    for each in result["predictions"]:
+    predictions = list(islice(result["predictions"], _ROWS_SHOWN))
+    shown, rows = list(predictions[0]["point"])[:_COLUMNS_SHOWN], []
+    for each in predictions:
         point = [each["point"][name] for name in shown]
         figures = f"{each['prediction']:.6g}", f"{each['low']:.6g} to {each['high']:.6g}"
         doubts = [", ".join(each[key]) for key in _DOUBTS]
         rows.append([each["line"], *point, each["response"], *figures, *doubts])
     print_table(["line", *shown, "response", "prediction", "90% interval", *_DOUBTS.values()], rows)
+    if next(result["predictions"], None):
+        print(f"These are the first {_ROWS_SHOWN:,}. --out writes all {result['points']:,} points.")
 
 
 PRINTERS = {

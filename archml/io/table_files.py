@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+import sys
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,7 +27,23 @@ _SEPARATORS = "\t;|,"
 _RULE = re.compile(r"[\s:+=]*-[-\s:+=]*")
 _EMPHASIS = re.compile(r"^\s*(\*\*|`)(.+)\1\s*$")
 
+_SCALE = ContextVar("scale", default=1)
+
 Row = tuple[int, list[Any]]
+
+
+@contextmanager
+def limits_raised(times: int) -> Iterator[None]:
+    """Lets a job that is made for large tables read them."""
+    token = _SCALE.set(times)
+    try:
+        yield
+    finally:
+        _SCALE.reset(token)
+
+
+def most_cells() -> int:
+    return MAX_CELLS * _SCALE.get()
 
 
 def file_rows(path: Path) -> tuple[list[Row], str | None]:
@@ -40,7 +58,7 @@ def file_rows(path: Path) -> tuple[list[Row], str | None]:
 def frame_rows(frame: Any, name: str) -> list[Row]:
     """Returns the column names as row 0, then the records of a pandas or a Spark DataFrame."""
     if hasattr(frame, "toPandas"):
-        frame = frame.limit(MAX_CELLS // max(len(frame.columns), 1) + 1).toPandas()
+        frame = frame.limit(most_cells() // max(len(frame.columns), 1) + 1).toPandas()
     if not hasattr(frame, "columns"):
         raise InputError(f"This {type(frame).__name__} is no table. Give a DataFrame or a path.")
     _check_limits(Path(name), cells=frame.size)
@@ -52,7 +70,7 @@ def frame_rows(frame: Any, name: str) -> list[Row]:
 
 def read_bytes(path: Path) -> bytes:
     with opening(path), path.open("rb") as stream:
-        content = stream.read(MAX_BYTES + 1)
+        content = stream.read(MAX_BYTES * _SCALE.get() + 1)
     _check_limits(path, size=len(content), cells=content.count(b"\n"))
     return content
 
@@ -76,7 +94,7 @@ def text_rows(path: Path, text: str) -> tuple[list[Row], str]:
         for cells in reader:
             if unpaired_quote and "\n" in "".join(cells):
                 raise csv.Error("a quotation mark is never closed")
-            rows.append((line, cells))
+            rows.append((line, list(map(sys.intern, cells))))  # Levels repeat down a column.
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Check the quotation marks.") from None
@@ -160,8 +178,8 @@ def _consistent_rows(text: str, separator: str) -> int:
 
 
 def _check_limits(path: Path, size: int = 0, cells: int = 0) -> None:
-    if size > MAX_BYTES or cells > MAX_CELLS:
+    if size > (most_bytes := MAX_BYTES * _SCALE.get()) or cells > most_cells():
         raise InputError(
-            f"{path} is over the limit for a table: {MAX_BYTES >> 20} MB (unpacked) and "
-            f"{MAX_CELLS:,} cells. Split it, or leave out rows or columns."
+            f"{path} is over the limit for a table: {most_bytes >> 20} MB (unpacked) and "
+            f"{most_cells():,} cells. Split it, or leave out rows or columns."
         )

@@ -7,7 +7,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
+from functools import cache
 from itertools import takewhile
+from operator import itemgetter
 from typing import Any
 
 from archml.errors import InputError
@@ -21,6 +23,7 @@ FORMULA = re.compile(r"'*[-+=@\t\r]")
 # A terminal's colours, the padding of fixed-width exports, and marks of no width.
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 _QUANTITY = re.compile(r"[-+]?[\d.,\s]+(?:[eE][-+]?\d+|[^\W\d]*)")
+_NUMBER = (int, float, Decimal)
 _MISSING = {"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "none", "null"}
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     **dict.fromkeys(("mean", "average", "avg"), statistics.fmean),
@@ -45,7 +48,8 @@ def columns_of(
     path: str, rows: list[Row], unit: str, header_first: bool
 ) -> tuple[dict[str, list[Any]], list[int]]:
     """Returns the cells by column, and the number of each row. `unit` is "line" or "row"."""
-    rows = [(line, cells) for line, row in rows if (cells := _trimmed(row))]
+    read = cache(cell_of) if unit == "line" else cell_of  # A line's cells are all texts.
+    rows = [(line, cells) for line, row in rows if (cells := _trimmed([*map(read, row)]))]
     if len(rows) < 2:
         raise InputError(f"{path} has no data. It needs a header, and rows under it.")
     start = 0 if header_first else _header_position(rows)
@@ -95,8 +99,7 @@ def rough_number(cell: Any) -> float:
     return cell if isinstance(cell, float) else next(iter(readings(cell).values()), math.nan)
 
 
-def _trimmed(row: list[Any]) -> list[Any]:
-    cells = [cell_of(value) for value in row]
+def _trimmed(cells: list[Any]) -> list[Any]:
     while cells and cells[-1] == "":
         cells.pop()
     return cells
@@ -105,7 +108,7 @@ def _trimmed(row: list[Any]) -> list[Any]:
 def cell_of(value: Any) -> Any:
     if isinstance(value, bool):  # A spreadsheet makes one of the word.
         return str(value).lower()
-    if isinstance(value, int | float | Decimal) and math.isfinite(value):
+    if isinstance(value, _NUMBER) and math.isfinite(value):
         return float(value)
     text = "" if value is None else str(value)
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
@@ -163,16 +166,15 @@ def _columns(path: str, header: Row, rows: list[Row], unit: str) -> dict[str, li
         if len(flags) < len(alike):
             duplicates = " and ".join(map(repr, alike))
             raise InputError(f"{path}, {unit} {header[0]}: {duplicates} are one name. Rename one.")
+    first_unnamed = next(index for index in range(len(names) + 1) if index not in named)
     for line, cells in rows:
-        for index, cell in enumerate(cells):
+        for index, cell in enumerate(cells) if len(cells) > first_unnamed else ():
             if cell != "" and index not in named:
                 raise InputError(
                     f"{path}, {unit} {line}: cell {index + 1}, {cell_text(cell)[:60]!r}, is under "
                     "no column name. Name its column, or quote a value that holds the separator."
                 )
-    if len(named) * len(rows) > table_files.MAX_CELLS:
-        raise InputError(f"{path} has over {table_files.MAX_CELLS:,} cells, the limit. Split it.")
-    return {
-        name: [cells[index] if index < len(cells) else "" for _, cells in rows]
-        for index, name in named.items()
-    }
+    if len(named) * len(rows) > (most := table_files.most_cells()):
+        raise InputError(f"{path} has over {most:,} cells, the limit. Split it.")
+    whole = [it if len(it) >= len(names) else it + [""] * (len(names) - len(it)) for _, it in rows]
+    return {name: list(map(itemgetter(index), whole)) for index, name in named.items()}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,16 @@ from archml.io.numerals import evident_marks, readings, size_in_bytes
 from archml.io.table_files import Row
 from archml.io.table_layout import FORMULA, cell_text, columns_of, is_missing, name_key
 
-__all__ = ["Table", "csv_bytes", "is_missing", "name_key", "read_table", "table_of", "write_csv"]
+__all__ = [
+    "Table",
+    "csv_bytes",
+    "is_missing",
+    "mapped",
+    "name_key",
+    "read_table",
+    "table_of",
+    "write_csv",
+]
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Table:
 
     def texts(self, name: str, missing_ok: bool = False) -> list[str]:
         """Returns the stripped cells. An empty one is an error unless `missing_ok`."""
-        texts = [cell_text(cell) for cell in self.cells[self.column(name)]]
+        texts = mapped(cell_text, self.cells[self.column(name)])
         if not missing_ok and "" in texts:
             raise self._missing_error(texts.index(""), name, "")
         return texts
@@ -81,21 +90,21 @@ class Table:
         cells = self.cells[self.column(name)]
         marks = evident_marks(cells)
         values: dict[Any, float] = {}
-        for row, cell in enumerate(cells):
-            if cell in values:
-                continue
+        row = 0
+        for cell in dict.fromkeys(cells):
+            row = cells.index(cell, row)
             if not is_missing(cell):
                 values[cell] = self._number(row, name, cell, marks)
             elif missing_ok:
                 values[cell] = math.nan
             else:
                 raise self._missing_error(row, name, cell)
-        return np.array([values[cell] for cell in cells])
+        return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 
     def in_bytes(self, name: str) -> "Table":
         """Returns the table with this column's sizes, such as 2MB, as numbers."""
         column = self.column(name)
-        return replace(self, cells=self.cells | {column: list(map(self._size, self.cells[column]))})
+        return replace(self, cells=self.cells | {column: mapped(self._size, self.cells[column])})
 
     def _size(self, cell: Any) -> Any:
         if not (isinstance(cell, str) and cell[-1:].isalpha()):
@@ -144,6 +153,12 @@ class Table:
         return f"{remedy}, or remove the row."
 
 
+def mapped(function: Callable[[Any], Any], cells: Sequence[Any]) -> list[Any]:
+    """Calls the function once for each distinct cell."""
+    values = {cell: function(cell) for cell in dict.fromkeys(cells)}
+    return list(map(values.__getitem__, cells))
+
+
 def read_table(source: AnyPath | pd.DataFrame | Table, name: str = "the DataFrame") -> Table:
     """Reads .xlsx, .parquet or separated text, skipping empty rows and titles above the header.
 
@@ -175,4 +190,13 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
         is_formula = isinstance(cell, str) and FORMULA.match(cell) and not readings(cell)
         return f"'{cell}" if is_formula else cell
 
-    return frame.astype(object).map(escaped).rename(columns=escaped).to_csv(index=False).encode()
+    written = frame.copy(deep=False)
+    for number, (_, column) in enumerate(frame.items()):
+        texts = (
+            {cell for cell in column.to_numpy(object) if isinstance(cell, str)}
+            if column.dtype.kind == "O"
+            else ()
+        )
+        if any(escaped(text) != text for text in texts):
+            written.isetitem(number, column.astype(object).map(escaped))
+    return written.rename(columns=escaped).to_csv(index=False).encode()

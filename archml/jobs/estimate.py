@@ -1,12 +1,17 @@
 """The job `estimate`: a stored model's predictions, with intervals, at the user's points."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
 import archml
 from archml.errors import InputError
 from archml.jobs.options import Model, Option, PathOrObject
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LARGER = 16  # times the limits of other tables
 _HEADER = re.compile(rb'.*_high"?,outside_range(,unmeasured)?\n')
 
 
@@ -20,33 +25,45 @@ def estimate(
     import pandas as pd
 
     from archml.io import ownership
+    from archml.io.table_files import limits_raised
     from archml.io.tables import csv_bytes, read_table
     from archml.models.blend import CONFIDENCE
     from archml.progress import step
     from archml.tracking import loaded_model
 
-    table = read_table(points)
+    with step("Reading the points"), limits_raised(_LARGER):
+        table = read_table(points)
     if out:
         _check_output(out, table.path)
     with step("Loading the model"):
         model = loaded_model(model, archml.ResponseModel)
-    frame, doubts = model.checked(table)
-    with step("Predicting"):
-        found = {it: model.intervals(frame, it).drop(columns="spread") for it in model.responses}
-    given = pd.DataFrame({name: table.texts(name, missing_ok=True) for name in table.columns})
+    with step(f"Checking {len(table):,} points"):
+        frame, doubts = model.checked(table)
+        given = pd.DataFrame({name: table.texts(name, missing_ok=True) for name in table.columns})
+    found = {it: model.intervals(frame, it).drop(columns="spread") for it in model.responses}
     if out:
-        written = given.drop(columns=["outside_range", "unmeasured"], errors="ignore")
+        with step(f"Writing {out}"):
+            written = given.drop(columns=["outside_range", "unmeasured"], errors="ignore")
+            for name, estimates in found.items():
+                written = written.join(estimates.add_prefix(f"{name}_"), lsuffix="_given")
+            written = written.join(
+                doubts.map(" ".join).rename(columns={"outside": "outside_range"})
+            )
+            ownership.write(out, csv_bytes(written), _is_table_of_estimates)
+
+    def predictions() -> Iterator[dict[str, Any]]:
+        """Made only if they are read, since they take more memory than all the rest."""
         for name, estimates in found.items():
-            written = written.join(estimates.add_prefix(f"{name}_"), lsuffix="_given")
-        written = written.join(doubts.map(" ".join).rename(columns={"outside": "outside_range"}))
-        ownership.write(out, csv_bytes(written), _is_table_of_estimates)
-    points_given = given.to_dict("records")
-    predictions = [
-        {"line": table.lines[row], "point": points_given[row], "response": name, **record}
-        for name, estimates in found.items()
-        for row, record in enumerate(estimates.join(doubts).to_dict("records"))
-    ]
-    return {"confidence": CONFIDENCE, "predictions": predictions}
+            rows = zip(table.lines, _records(given), _records(estimates.join(doubts)), strict=True)
+            for line, point, record in rows:
+                yield {"line": line, "point": point, "response": name, **record}
+
+    return {"confidence": CONFIDENCE, "points": len(table), "predictions": predictions()}
+
+
+def _records(frame: "pd.DataFrame") -> Iterator[dict[str, Any]]:
+    names = list(frame.columns)
+    return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
 
 
 def _check_output(out: str, points: str) -> None:

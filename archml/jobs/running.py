@@ -76,11 +76,22 @@ def call(job: Job, arguments: Sequence[object], options: Mapping[str, object]) -
 
 def as_json(result: Mapping[str, Any]) -> dict[str, Any]:
     """Returns plain data, in which an undefined figure is None."""
+    return json.loads(_dumped(result), parse_constant=lambda _: None)
 
-    def text(value: object) -> str:
+
+def json_text(result: Mapping[str, Any]) -> str:
+    text = _dumped(result)
+    is_plain = "NaN" not in text and "Infinity" not in text
+    return text if is_plain else json.dumps(json.loads(text, parse_constant=lambda _: None))
+
+
+def _dumped(result: Mapping[str, Any]) -> str:
+    def plain(value: object) -> object:
+        if isinstance(value, Iterator):
+            return list(value)
         return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
-    return json.loads(json.dumps(result, default=text), parse_constant=lambda _: None)
+    return json.dumps(result, default=plain)
 
 
 def _checked(parameter: JobParameter, value: Any) -> Any:

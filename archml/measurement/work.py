@@ -74,7 +74,13 @@ class Compiler:
 
     @property
     def is_clang(self) -> bool:
-        return "clang version" in self.version
+        return bool(self.clang_release)
+
+    @property
+    def clang_release(self) -> int:
+        """It is 0 for any other compiler."""
+        found = re.search(r"clang version (\d+)", self.version)
+        return int(found[1]) if found else 0
 
     @property
     def options(self) -> tuple[str, ...]:

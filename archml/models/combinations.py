@@ -1,6 +1,6 @@
 """Combinations of levels that training never measured, though each level is in range."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import comb, log
 
@@ -25,29 +25,28 @@ def measured_levels(factors: Sequence[Factor], points: pd.DataFrame) -> np.ndarr
 
 def unmeasured(
     factors: Sequence[Factor], measured: np.ndarray, points: pd.DataFrame
-) -> list[list[tuple[str, ...]]]:
-    """For each point, the groups of parameters whose values there were never measured together.
+) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
+    """Yields groups of factors, with the points whose values of them were never measured together.
 
     Two switches or categories count whenever their combination is missing. A design is meant to
     skip most other combinations, so those count only where chance would have put several points.
     """
     varied = [at for at, factor in enumerate(factors) if len(factor.levels) > 1]
     discrete = [at for at in varied if factors[at].categorical or len(factors[at].levels) == 2]
-    spans = {at: _span(factors[at], points[factors[at].name]) for at in varied}
-    found: list[list[tuple[int, ...]]] = [[] for _ in range(len(points))]
+    # Level i has the place 2i, and a value between two levels the odd place between theirs.
+    places = {at: np.add(*_span(factors[at], points[factors[at].name])) for at in varied}
+    gaps: dict[tuple[int, ...], np.ndarray] = {}
     for pair in combinations(varied, 2):
         least = 0.0 if set(pair) <= set(discrete) else _least_expected(comb(len(varied), 2))
-        both = [factors[at] for at in pair]
-        gaps = _in_gap(both, measured[:, pair], [spans[at] for at in pair], least)
-        for row in np.flatnonzero(gaps):
-            found[row].append(pair)
+        gaps[pair] = _gaps([factors[at] for at in pair], measured[:, pair], least)
+        if gaps[pair].any():
+            yield pair, gaps[pair][places[pair[0]], places[pair[1]]]
     triples = comb(len(discrete), 3)
-    for triple in combinations(discrete, 3) if triples <= _MOST_TRIPLES else ():
-        gaps = _in_empty_cell(measured[:, triple], [spans[at] for at in triple], triples)
-        for row in np.flatnonzero(gaps):
-            if not any(set(pair) < set(triple) for pair in found[row]):
-                found[row].append(triple)
-    return [[tuple(factors[at].name for at in group) for group in groups] for groups in found]
+    for a, b, c in combinations(discrete, 3) if triples <= _MOST_TRIPLES else ():
+        empty = _empty_cells([factors[at] for at in (a, b, c)], measured[:, (a, b, c)], triples)
+        empty &= ~(gaps[a, b][:, :, None] | gaps[a, c][:, None] | gaps[b, c])
+        if empty.any():
+            yield (a, b, c), empty[places[a], places[b], places[c]]
 
 
 def _least_expected(groups: int) -> float:
@@ -65,10 +64,8 @@ def _span(factor: Factor, values: pd.Series) -> Span:
     return np.searchsorted(levels, numbers, "right") - 1, np.searchsorted(levels, numbers)
 
 
-def _in_gap(
-    pair: list[Factor], measured: np.ndarray, spans: list[Span], least: float
-) -> np.ndarray:
-    """Whether each pair of values is in an empty rectangle where `least` points were expected."""
+def _gaps(pair: list[Factor], measured: np.ndarray, least: float) -> np.ndarray:
+    """Whether each pair of places is in an empty rectangle where `least` points were expected."""
     counts = np.zeros([len(factor.levels) + 1 for factor in pair])
     np.add.at(counts, tuple(measured.T + 1), 1)
     below = counts.cumsum(0).cumsum(1)
@@ -76,13 +73,12 @@ def _in_gap(
     strips = below[bottom] - below[top]
     expected = np.outer(strips[:, -1], below[-1, right] - below[-1, left]) / len(measured)
     gaps = (strips[:, right] == strips[:, left]) & (expected >= least)
-    if not gaps.any():
-        return np.zeros(len(spans[0][0]), bool)
+    places = [np.arange(2 * len(factor.levels) - 1)[:, None] for factor in pair]
     rows, columns = (
-        (start <= low[:, None]) & (high[:, None] < end)
-        for (start, end), (low, high) in zip(ranges, spans, strict=True)
+        (start <= own // 2) & ((own + 1) // 2 < end)
+        for (start, end), own in zip(ranges, places, strict=True)
     )
-    return ((rows @ gaps) & columns).any(axis=1)
+    return rows.astype(float) @ gaps @ columns.T > 0
 
 
 def _ranges(factor: Factor) -> Span:
@@ -95,16 +91,16 @@ def _ranges(factor: Factor) -> Span:
     return starts, ends
 
 
-def _in_empty_cell(measured: np.ndarray, spans: list[Span], groups: int) -> np.ndarray:
-    cells = np.column_stack([low for low, _ in spans])
-    shape = np.maximum(measured.max(axis=0), cells.max(axis=0)) + 1
-    is_seen = np.isin(np.ravel_multi_index(cells.T, shape), np.ravel_multi_index(measured.T, shape))
+def _empty_cells(triple: list[Factor], measured: np.ndarray, groups: int) -> np.ndarray:
+    """Whether each triple of places is a cell that is empty by no accident."""
+    counts = np.zeros([len(factor.levels) for factor in triple])
+    np.add.at(counts, tuple(measured.T), 1)
     shares = [
-        np.bincount(levels, minlength=size)[asked] / len(measured)
-        for levels, size, asked in zip(measured.T, shape, cells.T, strict=True)
+        counts.sum(others, keepdims=True) / len(measured) for others in ((1, 2), (0, 2), (0, 1))
     ]
-    is_expected = len(measured) * np.prod(shares, axis=0) >= _least_expected(groups)
+    is_expected = len(measured) * shares[0] * shares[1] * shares[2] >= _least_expected(groups)
     # Where all other cells were measured, one that is missing is no accident of sampling.
-    is_lone = len(np.unique(measured, axis=0)) == shape.prod() - 1
-    is_at_levels = np.all([low == high for low, high in spans], axis=0)
-    return ~is_seen & is_at_levels & (is_expected | is_lone)
+    is_lone = (counts == 0).sum() == 1
+    empty = np.zeros(2 * np.array(counts.shape) - 1, bool)
+    empty[::2, ::2, ::2] = (counts == 0) & (is_expected | is_lone)
+    return empty

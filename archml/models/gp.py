@@ -47,15 +47,18 @@ class GaussianProcessRegressor(Regressor):
         batches = self._batches(X)
         kernel = Kernel(Gaps(*self.gaps_), Settings(*self.settings_))
         known = kernel.embed(kernel.gaps.ramps(self.points_))
-        factor = factorise(_signal(known), self.noise_) if return_std else None
+        whitening = None
+        if return_std:  # NumPy's product lets other threads run, and SciPy's solver does not.
+            factor = factorise(_signal(known), self.noise_)
+            whitening = solve_triangular(factor, np.eye(len(factor)), lower=True)
         work = workspace(self.components, BATCH, len(self.points_))
         means, variances = [], []
         for batch in batches:
             asked = kernel.embed(kernel.gaps.ramps(batch))
             cross = covariance(asked, known, work)
             means.append(cross @ self.weights_)
-            if factor is not None:
-                explained = solve_triangular(factor, cross.T, lower=True, check_finite=False)
+            if whitening is not None:
+                explained = whitening @ cross.T
                 latent = 1 + (asked.amplitudes**2).sum(axis=0) - (explained**2).sum(axis=0)
                 variances.append(latent.clip(0) + asked.noise * self._noise_scale(means[-1]))
         response = self._response(np.concatenate(means))

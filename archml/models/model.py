@@ -1,10 +1,14 @@
 """A fitted model of one or more responses, which takes points in the user's own units."""
 
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from archml.doe.space import Space
 from archml.errors import InputError
@@ -19,12 +23,14 @@ from archml.models.blend import BlendRegressor
 from archml.models.explored import is_explored
 from archml.models.factors import Factor, code_points, factors_of_space
 from archml.models.gp import GaussianProcessRegressor
+from archml.progress import how_far, step
 
 Points: TypeAlias = pd.DataFrame | AnyPath | Table
 
 MAX_POINTS = 5000
 MAX_COLUMNS = 500
 _FEWEST_POINTS = 8
+_ROWS_AT_ONCE = 20_000
 _ESTIMATE_COLUMNS = ["prediction", "spread", "low", "high", "outside", "unmeasured"]
 
 
@@ -95,8 +101,23 @@ class ResponseModel(SavedResult):
 
     def intervals(self, frame: pd.DataFrame, response: str | None = None) -> pd.DataFrame:
         """The same with each prediction's `spread`, `low` and `high`."""
-        found = self._blend(response).intervals(code_points(self.factors, frame))
-        return found.set_axis(frame.index)
+        blend = self._blend(response)
+
+        def part(start: int) -> pd.DataFrame:
+            return blend.intervals(code_points(self.factors, frame[start : start + _ROWS_AT_ONCE]))
+
+        if len(frame) <= _ROWS_AT_ONCE:
+            return part(0).set_axis(frame.index)
+        parts, started = list[pd.DataFrame](), time.monotonic()
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        with step(f"Predicting {response or self.responses[0]}") as update, threadpool_limits(1):
+            try:
+                for each in pool.map(part, range(0, len(frame), _ROWS_AT_ONCE)):
+                    parts.append(each)
+                    update(how_far(sum(map(len, parts)), len(frame), time.monotonic() - started))
+            finally:
+                pool.shutdown(cancel_futures=True)
+        return pd.concat(parts).set_axis(frame.index)
 
     def to_dict(self) -> dict[str, Any]:
         return {"response": self.responses[0]}

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from archml.doe.space import Space
 from archml.errors import InputError
 from archml.io.column_names import folded
 from archml.io.table_layout import cell_of
-from archml.io.tables import Table, is_missing, read_table
+from archml.io.tables import Table, is_missing, mapped, read_table
 from archml.models.columns import (
     count_words,
     holds_versions,
@@ -93,18 +94,22 @@ def warn_unmeasured(
     table: Table, factors: Sequence[Factor], measured: np.ndarray | None, points: pd.DataFrame
 ) -> list[list[str]]:
     """For each point, the parameters whose values there were never measured together."""
-    if measured is None:
-        return [[] for _ in range(len(points))]
-    groups = unmeasured(factors, measured, points)
-    if rows := [row for row, found in enumerate(groups) if found]:
-        texts = {it.name: f"{it.name} = {it.text(points[it.name][rows[0]])}" for it in factors}
-        others = f" ({len(rows) - 1} more points are marked too)" if len(rows) > 1 else ""
+    marked, first = np.zeros((len(factors), len(points)), bool), (len(points), tuple[int, ...]())
+    for group, rows in () if measured is None else unmeasured(factors, measured, points):
+        for at in group:
+            marked[at] |= rows
+        if rows.any() and rows.argmax() < first[0]:
+            first = int(rows.argmax()), group
+    if count := marked.any(axis=0).sum():
+        row, named = first[0], [factors[at] for at in first[1]]
+        texts = [f"{it.name} = {it.text(points[it.name][row])}" for it in named]
+        others = f" ({count - 1} more points are marked too)" if count > 1 else ""
         warn(
-            f"{table.place(rows[0])}: the combination of "
-            f"{' and '.join(texts[name] for name in groups[rows[0]][0])} was never measured"
+            f"{table.place(row)}: the combination of {' and '.join(texts)} was never measured"
             f"{others}. Predictions and intervals there are not to be trusted."
         )
-    return [list(dict.fromkeys(name for group in found for name in group)) for found in groups]
+    names = [factor.name for factor in factors]
+    return [list(compress(names, own.tobytes())) for own in np.ascontiguousarray(marked.T)]
 
 
 def warn_unused(table: Table, factors: Sequence[Factor], responses: Sequence[str]) -> None:
@@ -166,9 +171,9 @@ def _values(table: Table, factor: Factor) -> Sequence | np.ndarray:
     if len(factor.levels) == 1 and not table.find(factor.name):
         return [factor.levels[0]] * len(table)
     if factor.levels == (0, 1):
-        words = [text.casefold() for text in table.texts(factor.name)]
+        words = mapped(str.casefold, table.texts(factor.name))
         if set(words) <= {*SWITCH_WORDS, "0", "1"}:
-            return np.array([SWITCH_WORDS.get(word, word) for word in words], float)
+            return np.array(mapped(lambda word: float(SWITCH_WORDS.get(word, word)), words))
     if not factor.categorical:
         numbers = table.in_bytes(factor.name).numbers(factor.name)
         if factor.log and numbers.min() <= 0:
@@ -180,9 +185,9 @@ def _values(table: Table, factor: Factor) -> Sequence | np.ndarray:
         return numbers
     levels = [str(level) for level in factor.levels]
     canonical = {folded(level): level for level in levels} | {level: level for level in levels}
-    values = []
-    for row, text in enumerate(table.texts(factor.name, missing_ok="" in levels)):
-        if (level := canonical.get(text, canonical.get(folded(text)))) is None:
-            raise InputError(f"{table.place(row, factor.name)}: {factor.unknown(text)}")
-        values.append(level)
+    texts = table.texts(factor.name, missing_ok="" in levels)
+    values = mapped(lambda text: canonical.get(text, canonical.get(folded(text))), texts)
+    if None in values:
+        row = values.index(None)
+        raise InputError(f"{table.place(row, factor.name)}: {factor.unknown(texts[row])}")
     return values

@@ -44,6 +44,7 @@ def arguments(folder: Path) -> dict[str, list[object]]:
         "measure": [project / "timed", "--machines=typical", "--out=times"],
         "explore": [project / "app/explore.yaml"],
         "tune": [project / "app/tune.yaml", "--budget=4"],
+        "optimize": ["--budget=10"],
     }
 
 

@@ -11,7 +11,7 @@ from archml.io import filesystem, outputs
 
 _INCIDENTAL = {
     *("out", "report", "run_id", "model_uri", "champion_uri", "points_file", "profile"),
-    *("seconds", "search_seconds"),
+    *("machine_file", "knee_file", "seconds", "search_seconds"),
 }
 
 
@@ -30,7 +30,7 @@ def stored(out: str) -> dict[str, str]:
     }
     files["points.csv"] = filesystem.join(out, "points.csv")
     # gcc stamps each profile with the time of its build.
-    wanted = (name for name in files if name != "report.html" and not name.startswith("profile/"))
+    wanted = (name for name in files if name != "report.html" and "profile/" not in name)
     held = {name: filesystem.read(files[name]) for name in wanted}
     return {name: outputs.digest(_values(name, it.content)) for name, it in held.items() if it}
 

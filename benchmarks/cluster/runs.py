@@ -156,6 +156,7 @@ def arguments(job: str, places: Places) -> list[str]:
         "select-graphs": [command, f"{places.project}/single/hash_join.c", *options],
         "explore": [command, f"{places.project}/explore.yaml"],
         "tune": [command, f"{places.project}/app/tune.yaml", "--budget=8"],
+        "optimize": [command],
     }[job]
 
 

@@ -1,4 +1,4 @@
-"""Runs four jobs in local mode, then on two standalone workers, and compares all that they give.
+"""Runs five jobs in local mode, then on two standalone workers, and compares all that they give.
 
     sudo .venv/bin/python -m benchmarks.cluster.same_results FOLDER [JOB...] [--separate-hosts]
 
@@ -20,7 +20,7 @@ from scripts.loopback.cluster import cluster
 from scripts.loopback.hosts import LOOPBACK, Host, inside, network
 from scripts.loopback.servers import BUCKET, object_store, tracking_server
 
-JOBS = ("select", "explore", "tune", "retrain")
+JOBS = ("select", "explore", "tune", "optimize", "retrain")
 _HOSTS = ("driver", "master", "worker-1", "worker-2", "s3", "mlflow")
 
 

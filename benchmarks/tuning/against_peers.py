@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from peers import PEERS
-from tables import show
+from tables import PROGRAMS, show
 from with_profiles import BUDGET, experiments, tuned
 
 from archml.doe.space import Space
@@ -28,7 +28,6 @@ from archml.tuning.candidates import FlagSpace
 from archml.tuning.evaluator import StudyEvaluator, ready_harnesses
 from archml.tuning.trials import Trials
 
-PROGRAMS = ("conjugate_gradient", "hash_join", "ncompress")  # The cheapest to measure.
 SEED, LONG = 0, 300
 SWITCH = Space(
     parameters={"profile": {"flag": PROFILE, "off": "unset"}}, baseline={"profile": "off"}
@@ -71,17 +70,18 @@ def run(folder: Path, program: str, tool: str, budget: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--programs", nargs="+", default=PROGRAMS)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    folder = options.folder.absolute()
+    folder, programs = options.folder.absolute(), options.programs
     (folder / "runs").mkdir(exist_ok=True)
-    tools = [("archml", BUDGET), *product(PEERS, (BUDGET, LONG))]
+    tools = [("archml", BUDGET), *product(PEERS, (LONG, BUDGET))]
     with ProcessPoolExecutor(options.jobs) as pool:
         started = {
-            f"{tool}, {budget}": [pool.submit(run, folder, it, tool, budget) for it in PROGRAMS]
+            f"{tool}, {budget}": [pool.submit(run, folder, it, tool, budget) for it in programs]
             for tool, budget in tools
         }
-    logs = pd.DataFrame({k: [it.result() for it in runs] for k, runs in started.items()}, PROGRAMS)
+    logs = pd.DataFrame({k: [it.result() for it in runs] for k, runs in started.items()}, programs)
     logs.loc["Geometric mean"] = logs.mean()
     show("Gain over -O2 in percent", np.expm1(logs).map(lambda it: f"{100 * it:z.1f}"))
 

@@ -22,6 +22,7 @@ from archml.mining.patterns import PatternSet
 SAMPLES = Path(__file__).parent / "samples"
 READERS = {
     "graphs-v1": lambda path: api.run("mine", path, min_support="50%", out=path.parent / "out"),
+    "optimization-v1": archml.load,
     "patterns-v1": lambda path: api.table(path, "patterns"),
     "predictions-v1": archml.load,
     "profiles-v1": archml.read_profiles,
@@ -56,6 +57,7 @@ def test_a_selection_model_answers_as_it_did(functions, method, confidence):
     ("name", "kind"),
     [
         ("graphs-v1", "DataFrame"),
+        ("optimization-v1", "Optimization"),
         ("patterns-v1", "Patterns"),
         ("predictions-v1", "Predictions"),
         ("profiles-v1", "DataFrame"),
@@ -92,6 +94,13 @@ def test_runtimes_and_a_tuning_keep_their_figures():
     assert (runtimes.seconds.loc["p1", "wide-core"], runtimes.is_simulated) == (9.7544e-05, True)
     assert "main" in set(function_times(SAMPLES / "runtimes-v1")["function"])
     assert api.table(SAMPLES / "tuning-v1", "trials")["time"].max() == pytest.approx(1.145, 0.001)
+
+
+def test_an_optimization_keeps_its_front_and_its_machine():
+    found = archml.load(SAMPLES / "optimization-v1")
+    assert found.best["point"] == {"width": 3} and found.best["responses"]["cycles"] == 40
+    assert len(found.front) == len(found.points) == 3
+    assert found.machine_files["machine.yaml"].endswith("width: 3\n")
 
 
 def test_a_study_opens_and_a_newer_one_is_refused(tmp_path):

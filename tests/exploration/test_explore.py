@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import archml
+
 pytestmark = pytest.mark.slow
 
 SPACE = {
@@ -95,3 +97,19 @@ def test_test_points_that_repeat_the_design_are_not_scored(explore, spark):
     space = {"parameters": {name: {"flag": f"-D{name}"} for name in "ABC"}}
     ended = explore("--json", space=space, budget=16)
     assert "6 of 6 test points repeat" in ended.stderr and ended.json["test_error_percent"] is None
+
+
+def test_a_suite_is_modelled_by_its_programs(explore, spark, tmp_path):
+    script = 'echo "{\\"cycles\\": $(($3 * 6000 / $1 + (2 - $3) * 6000 / $2))}"'
+    programs = {name: {"arguments": share} for name, share in (("narrow", 2), ("deep", 0))}
+    space = {"parameters": {"width": {"range": [1, 6]}, "rob": {"range": [1, 6]}}}
+    keys = {"sources": None, "command": "sh sim {width} {rob}", "programs": programs, "budget": 16}
+    result = explore("--json", files={"sim": script}, space=space, **keys).json
+    assert list(result["responses"]) == ["cycles", "narrow.cycles", "deep.cycles"]
+    model, point = archml.load(tmp_path / "out"), pd.DataFrame({"width": [2], "rob": [3]})
+    suite, narrow, deep = (model.estimate(point, name).prediction[0] for name in model.responses)
+    assert suite == pytest.approx((narrow * deep) ** 0.5)
+    assert [narrow, deep] == pytest.approx([6000, 4000], rel=0.03)
+    [width] = (each for each in result["changes"] if each["parameter"] == "width")
+    assert width["responses"]["cycles"] == pytest.approx(6**-0.5 - 1, abs=0.02)
+    assert width["programs"] == pytest.approx({"narrow.cycles": -5 / 6, "deep.cycles": 0}, abs=0.02)

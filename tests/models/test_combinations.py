@@ -11,7 +11,9 @@ def marks(train, *asked):
     train = pd.DataFrame(train).rename(columns=dict(enumerate("abcdefghij")))
     factors = [infer_factor(train[name]) for name in train]
     points = pd.DataFrame(asked, columns=train.columns)
-    return unmeasured(factors, measured_levels(factors, train), points)
+    found = list(unmeasured(factors, measured_levels(factors, train), points))
+    named = [(tuple(factors[at].name for at in group), rows) for group, rows in found]
+    return [[group for group, rows in named if rows[row]] for row in range(len(points))]
 
 
 def test_two_switches_that_were_never_on_together_are_marked():

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from archml.doe.space import Space
+from archml.tuning.candidates import Candidate
 from archml.tuning.genetic import evolve
 from archml.tuning.summary import Summary, failures, with_caveat
 from archml.tuning.surrogate import Surrogate
-from archml.tuning.trials import with_level
-from archml.tuning.verify import undominated
+from archml.tuning.trials import Trials, with_level
+from archml.tuning.verify import undominated, verify
+from tests.tuning.conftest import PlantedEvaluator
 
 pytestmark = pytest.mark.slow
 
@@ -146,3 +148,20 @@ def test_times_too_noisy_to_tell_a_flags_worth_do_not_drop_it(planted, space_of)
     for seed in range(8):
         answer, _ = planted(costs, space=space, budget=12, noise=0.03, seed=seed)
         assert answer.winner.flags == ("-O2", *costs)
+
+
+def test_a_contests_winner_stands_if_its_short_list_fails_and_time_is_out():
+    class Hurried(PlantedEvaluator):
+        confirm_seconds = 1
+
+        def confirm(self, candidates, seconds=None):
+            if candidates == [("-O2", "-f0")]:
+                trials.deadline.seconds = 0
+            return super().confirm(candidates)
+
+    evaluator = Hurried({"-f0": -0.1, "-f1": -0.001}, second={"-f0": 0.1, "-f1": -0.2})
+    trials = Trials(evaluator, 10)
+    ranked = trials.measure([("-O2", "-f0", "-f1")])
+    winner, checked = verify(ranked, Candidate, trials, "time")
+    assert winner.flags == ("-O2", "-f0", "-f1")
+    assert "loses" in checked[-1].objection("time")

@@ -31,13 +31,9 @@ def newest_clang() -> str | None:
     """Returns its command. Debian and Ubuntu install each release as clang-N."""
     found = (path.name for folder in os.get_exec_path() for path in Path(folder).glob("clang*"))
     names = [name for name in found if re.fullmatch(r"clang(-\d+)?", name)]
-    versions = {name: processes.compiler_version(name) or "" for name in sorted(names)}
-    releases = {
-        name: int(release[1])
-        for name, version in versions.items()
-        if (release := re.search(r"clang version (\d+)", version))
-    }
-    return max(releases, key=releases.__getitem__, default=None)
+    compilers = [Compiler(name, processes.compiler_version(name) or "") for name in sorted(names)]
+    newest = max(compilers, key=lambda each: each.clang_release, default=None)
+    return newest.command if newest and newest.is_clang else None
 
 
 @cache

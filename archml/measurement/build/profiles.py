@@ -37,6 +37,8 @@ def generating_flags(compiler: Compiler, folder: str, top: str) -> list[str]:
     if not compiler.is_clang:
         return [f"-fprofile-generate={folder}", *_prefix(top)]
     own_runtime = [_NO_VALUES, "-noprofilelib", f"-Wl,{top}/{_RUNTIME}", "-Qunused-arguments"]
+    if compiler.clang_release < 15:  # Its assembler cannot encode the counters' offsets.
+        own_runtime.append("-fno-integrated-as")
     return [f"-fprofile-generate={folder}", *(own_runtime if compiler.is_cross else [])]
 
 

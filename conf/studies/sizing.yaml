@@ -1,0 +1,1 @@
+../../archml/examples/sizing.yaml
