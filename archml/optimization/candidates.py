@@ -33,7 +33,8 @@ class Candidates:
         generator, found = self._generator, [self._drawn(good)]
         if len(good):
             mothers, fathers = good[generator.integers(len(good), size=(2, _CROSSES))]
-            found.append(np.where(generator.random(mothers.shape) < 0.5, mothers, fathers))
+            is_mothers: np.ndarray = np.less(generator.random(mothers.shape), 0.5)
+            found.append(np.where(is_mothers, mothers, fathers))
             found.append(self.neighbours(good))
         return self._allowed(np.vstack(found))
 

@@ -61,6 +61,8 @@ class Plan:
                 f"{study.origin}: tune needs `sources` or a `build`, and takes no `require`. Use "
                 "`archml optimize`."
             )
+        if len({each.weight for each in study.for_each_program()}) > 1:
+            raise InputError(f"{study.origin}: tune weighs all programs alike. Take out `weight`.")
         budget = budget or (study.budget if "budget" in study.model_fields_set else None)
         is_timed = is_native(machine or study.machine)
         if limit := study.time_limit if time_limit is None else str(time_limit):

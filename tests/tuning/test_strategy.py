@@ -156,7 +156,7 @@ def test_a_contests_winner_stands_if_its_short_list_fails_and_time_is_out():
 
         def confirm(self, candidates, seconds=None):
             if candidates == [("-O2", "-f0")]:
-                trials.deadline.seconds = 0
+                trials.deadline.allows = lambda _: False
             return super().confirm(candidates)
 
     evaluator = Hurried({"-f0": -0.1, "-f1": -0.001}, second={"-f0": 0.1, "-f1": -0.2})
