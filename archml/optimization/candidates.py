@@ -32,9 +32,8 @@ class Candidates:
             return self._allowed(np.array([*np.ndindex(*self._counts)]))
         generator, found = self._generator, [self._drawn(good)]
         if len(good):
-            mothers, fathers = good[generator.integers(len(good), size=(2, _CROSSES))]
-            is_mothers: np.ndarray = np.less(generator.random(mothers.shape), 0.5)
-            found.append(np.where(is_mothers, mothers, fathers))
+            mothers, fathers = (generator.choice(good, _CROSSES) for _ in range(2))
+            found.append(np.where(generator.random(mothers.shape) < 0.5, mothers, fathers))
             found.append(self.neighbours(good))
         return self._allowed(np.vstack(found))
 
