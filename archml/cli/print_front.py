@@ -18,6 +18,8 @@ def print_front(result: Mapping[str, Any], _: object) -> None:
     if len(result["front"]) == 1 or len(result["hardware"]) > _MOST_COLUMNS:
         rows = [[it, *(each["labels"][it] for each in named.values())] for it in result["hardware"]]
         _print_table(["", *named], rows)
+    if result["machine"]:
+        print(f"What the space does not vary is as in {result['machine']}.\n")
     own = [f"{name}.{result['responses'][0]}" for name in result["programs"]]
     own = [name for name in own if name in result["best"]["responses"]]
     rows = [[it, *(amount(each["responses"][it]) for each in named.values())] for it in own]

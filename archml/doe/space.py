@@ -31,6 +31,12 @@ def _known(version: int) -> int:
     return version
 
 
+def _keys_of_a_parameter(given: Any) -> Any:
+    if given and isinstance(given, list):
+        raise ValueError(f"write its levels as {{choices: [{', '.join(map(str, given[:3]))}]}}")
+    return given or {}
+
+
 Version = Annotated[int, Field(ge=1), AfterValidator(_known)]
 
 
@@ -42,7 +48,7 @@ class Space(Keys):
 
     version: Version = 1
     parameters: Annotated[
-        dict[str, Annotated[Parameter, BeforeValidator(lambda given: given or {})]],
+        dict[str, Annotated[Parameter, BeforeValidator(_keys_of_a_parameter)]],
         BeforeValidator(lambda given: given or {}),
         Field(max_length=MAX_PARAMETERS),
     ] = Field(default={})

@@ -16,20 +16,21 @@ from archml.models.surrogate import Coding, Surrogate
 
 Predict = Callable[[np.ndarray], np.ndarray]  # from level indices
 
-_BACKGROUND = 512
+_BACKGROUND, _LEAST_CAUSE = 512, 0.005
 
 
 @dataclass(frozen=True)
 class Changes:
     """`table` has the measured points that work, and `models` predict responses at any others.
 
-    The `shown` responses are those of a change's `text`.
+    The `shown` responses are those of a change's `text`. `works` tells which points are likely to.
     """
 
     programs: Programs
     table: pd.DataFrame
     models: Mapping[str, Predict]
     shown: Sequence[str]
+    works: Predict
 
     def overall(self, seed: int) -> list[dict[str, Any]]:
         """Returns each parameter's change from its lowest level to its highest, on average.
@@ -43,13 +44,17 @@ class Changes:
             for level in others if each.choices else others[-1:]:
                 before, after = (_moved(background, number, to) for to in (0, level))
                 if (both := self._exist(before) & self._exist(after)).any():
-                    found.append(
-                        self._change(number, *map(self._predicted, (before[both], after[both])))
-                    )
+                    first, last = map(self._predicted, (before[both], after[both]))
+                    found.append(self._change(number, first, last, {}))
         return self._sorted(found)
 
-    def around(self, point: np.ndarray, parameters: Sequence[int]) -> list[dict[str, Any]]:
-        """Returns each step of these parameters away from a measured point."""
+    def around(
+        self, point: np.ndarray, parameters: Sequence[int], errors: Mapping[str, float]
+    ) -> list[dict[str, Any]]:
+        """Returns each step of these parameters away from a measured point.
+
+        A modelled change within the model's error, which is a share, is `unsure`.
+        """
         space, found = self.programs.space, []
         measured = {bytes(it): row for row, it in enumerate(space.indices(self.table))}
         for number in parameters:
@@ -57,17 +62,19 @@ class Changes:
             for level in range(len(each.levels)):
                 after = _moved(point[None], number, level)
                 is_near = level != own and (each.choices or abs(level - own) == 1)
-                if is_near and self._exist(after)[0]:
-                    rows = [measured.get(bytes(it)) for it in (point, after[0])]
-                    sides = [self._predicted(point[None]), self._predicted(after)]
-                    if is_measured := None not in rows:
-                        sides = [self.table.iloc[[row]] for row in rows]
-                    found.append(self._change(number, *sides) | {"measured": is_measured})
+                if is_near and bytes(after[0]) in measured:
+                    before, later = (
+                        self.table.iloc[[measured[bytes(it)]]] for it in (point, *after)
+                    )
+                    found.append(self._change(number, before, later, {}) | {"measured": True})
+                elif is_near and self._exist(after)[0]:
+                    before, later = map(self._predicted, (point[None], after))
+                    found.append(self._change(number, before, later, errors) | {"measured": False})
         return self._sorted(found)
 
     def _exist(self, points: np.ndarray) -> np.ndarray:
         is_built = self.programs.known(points).notna().all(axis=1).to_numpy()
-        return self.programs.space.allows(points) & is_built
+        return self.programs.space.allows(points) & is_built & self.works(points)
 
     def _predicted(self, points: np.ndarray) -> pd.DataFrame:
         columns = {name: predict(points) for name, predict in self.models.items()}
@@ -90,7 +97,9 @@ class Changes:
         values["cycles"] = np.log(table["cycles"])
         return {name: Surrogate(coding, points, it.to_numpy()) for name, it in values.items()}
 
-    def _change(self, number: int, before: pd.DataFrame, after: pd.DataFrame) -> dict[str, Any]:
+    def _change(
+        self, number: int, before: pd.DataFrame, after: pd.DataFrame, errors: Mapping[str, float]
+    ) -> dict[str, Any]:
         factor = factors_of_space(self.programs.space)[number]
         ends = [factor.text(side[factor.name].iloc[0]) for side in (before, after)]
         shares = {
@@ -102,21 +111,29 @@ class Changes:
             cause: float((after[name].mean() - before[name].mean()) / before[[*STACK]].mean().sum())
             for name, cause in (STACK.items() if self._stack else ())
         }
-        told = ", ".join(f"{signed(shares[name])} {name}" for name in self.shown if name in shares)
+        unsure = [name for name, share in shares.items() if abs(share) < errors.get(name, 0)]
+        told = ", ".join(
+            f"{name} within {errors[name]:.1%}"
+            if name in unsure
+            else f"{signed(shares[name])} {name}"
+            for name in self.shown
+            if name in shares
+        )
         text = f"{factor.name} {ends[0]} to {ends[1]}: {told}"
         named = {"parameter": factor.name, "from": ends[0], "to": ends[1], "text": text}
         own = {name: shares.pop(name) for name in list(shares) if name not in self.shown}
-        found = {"responses": shares, "programs": own, "cycle_stack": stack}
-        return named | found | {"cause": _cause(stack)}
+        found = {"responses": shares, "programs": own, "cycle_stack": stack, "unsure": unsure}
+        return named | found | {"cause": _cause(stack, errors.get("cycles", 0))}
 
     def _sorted(self, changes: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return sorted(changes, key=lambda it: -abs(it["responses"].get(self.shown[0], 0)))
 
 
-def _cause(stack: Mapping[str, float]) -> str:
+def _cause(stack: Mapping[str, float], error: float) -> str:
     """Returns the two causes that change most, as shares of the cycles before."""
     largest = sorted(stack, key=lambda cause: -abs(stack[cause]))[:2]
-    return ", ".join(f"{it} {signed(stack[it])}" for it in largest if abs(stack[it]) >= 0.005)
+    sure = (cause for cause in largest if abs(stack[cause]) >= max(error, _LEAST_CAUSE))
+    return ", ".join(f"{cause} {signed(stack[cause])}" for cause in sure)
 
 
 def _moved(points: np.ndarray, number: int, level: int) -> np.ndarray:

@@ -10,11 +10,18 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from archml.doe.exchange import check_size
+from archml.doe.parameter import Level
 from archml.doe.terms import model_terms
 from archml.errors import InputError, naming
 from archml.exploration.changes import Changes
 from archml.exploration.result import Exploration
-from archml.exploration.samples import NoAnswer, failure_summary, usable, warn_of_failures
+from archml.exploration.samples import (
+    NoAnswer,
+    failing_levels,
+    failure_summary,
+    usable,
+    warn_of_failures,
+)
 from archml.io.filesystem import AnyPath
 from archml.measurement.dispatch import MeasureAll, dispatcher
 from archml.measurement.resuming import Resumption
@@ -69,7 +76,11 @@ def explore(
         parts = {name: own for name in responses if (own := programs.parts(name))}
         title = programs.study.title
         fitted = fit_frames(train, test, responses, title, space=space, seed=seed, parts=parts)
-        changes = _changes(programs, responses, train, fitted, seed)
+        dead = failing_levels(points, space.names)
+        if named := ", ".join(f"{name}={level}" for name, level in dead):
+            warn(doubt := f"Every point with {named} failed, so the model only guesses there.")
+            fitted.doubts.append(doubt)
+        changes = _changes(programs, responses, train, fitted, dead, seed)
     return Exploration(
         **vars(replace(fitted, subject=programs.subject(), changes=changes)),
         points=points,
@@ -131,17 +142,27 @@ def _responses(programs: Programs, measure_all: MeasureAll, seed: int) -> list[s
 
 
 def _changes(
-    programs: Programs, responses: Sequence[str], train: pd.DataFrame, fitted: Fit, seed: int
+    programs: Programs,
+    responses: Sequence[str],
+    train: pd.DataFrame,
+    fitted: Fit,
+    dead: Sequence[tuple[str, Level]],
+    seed: int,
 ) -> list[dict[str, Any]]:
+    def works(points: np.ndarray) -> np.ndarray:
+        table = programs.space.table(points)
+        return np.all(
+            [np.ones(len(table)), *(table[name] != level for name, level in dead)], axis=0
+        )
+
     def predict(response: str, points: np.ndarray) -> np.ndarray:
         return fitted.mean(programs.space.table(points), response)
 
     models = {name: partial(predict, name) for name in fitted.responses}
     varied = [name for name in programs.known_names if train[name].nunique() > 1]
+    changes = Changes(programs, train, models, [*dict.fromkeys([*responses, *varied])], works)
     with step("Finding what each parameter buys"), threadpool_limits(1):
-        return Changes(programs, train, models, [*dict.fromkeys([*responses, *varied])]).overall(
-            seed
-        )
+        return changes.overall(seed)
 
 
 def _loop(

@@ -44,12 +44,19 @@ def usable(
     return kept[role == "train"].reset_index(drop=True), kept[role == "test"].reset_index(drop=True)
 
 
+def failing_levels(points: pd.DataFrame, parameters: list[str]) -> list[tuple[str, Any]]:
+    """Returns each parameter and level at which all points failed, if they are more than one."""
+    fails = points["failure"] != ""
+    levels = ((name, at, own) for name in parameters for at, own in fails.groupby(points[name]))
+    return [(name, level) for name, level, own in levels if len(own) > 1 and own.all()]
+
+
 def warn_of_failures(failures: list[dict[str, Any]]) -> None:
     for failed in failures:
         at = ", ".join(f"{name}={level}" for name, level in failed["at"].items())
         warn(
-            f"{failed['points']} points failed ({failed['cause']}) and are kept out of the "
-            f"result. The first is {at}: {failed['example']}"
+            f"{failed['points']} point{'s' * (failed['points'] > 1)} failed ({failed['cause']}), "
+            f"which the result leaves out. The first is {at}: {failed['example']}"
         )
 
 

@@ -54,7 +54,8 @@ Profile = Annotated[
 Model = Annotated[
     PathOrObject,
     Option(
-        "A model's folder or MLflow URI, or a shipped one: processors (default), simulated.", "URI"
+        "A model's folder or MLflow URI, or a shipped one: processors (predict's default), simulated.",
+        "URI",
     ),
 ]
 StartFrom = Annotated[

@@ -93,7 +93,7 @@ def _baseline_refusal(level: str, failure: Failure) -> InputError:
 def remedy(harness: Harness, failure: Failure) -> str:
     """Returns what to do about a program that fails as it was given."""
     if failure.cause == "build" and not harness.program.is_compiled:
-        return "Give a `binary` that this machine runs, or the program's `sources`"
+        return "Give such a `binary`, or the program's `sources`"
     if failure.cause == "build" and (configured := harness.program.configured):
         return (
             f"The copy lacks what CMake or Meson set up in {', '.join(configured)}, so `build` "
@@ -102,7 +102,8 @@ def remedy(harness: Harness, failure: Failure) -> str:
     if failure.cause == "build" and harness.program.build and harness.program.compiler.is_cross:
         return (
             "Mend the build. For the simulator it must link statically, so name the executable's "
-            "own target, and make no shared library"
+            "own target, make no shared library, and if the Makefile sets LDFLAGS, pass it "
+            "LDFLAGS={flags} too"
         )
     if failure.cause == "build":
         return "Mend the build, or what the settings say of it"

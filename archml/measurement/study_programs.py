@@ -135,14 +135,20 @@ class Programs:
     def response(self, given: str, key: str, offered: Sequence[str]) -> str:
         """Returns the response that the user means, in any spelling, under the study's `key`."""
         spelled = {name_key(name): name for name in offered}
+        # A suite of one program has no columns of its own for that.
+        if len(self.study.programs) == 1:
+            given = given.removeprefix(f"{self.first.name}.")
         meant = (spelled.get(name_key(it)) for it in (given, *_ALIASES.get(given.lower(), ())))
         if name := given if given in offered else next(filter(None, meant), None):
             return name
         settings = self.first.settings
         who = "gem5" if settings.gem5 else "the command" if settings.command else settings.machine
+        who = f"the machine {who}" if who == settings.machine else who
         hint = did_you_mean(given, offered)
         if given in self.space.parameters:
             hint = "It is a parameter, which the space's `constraints` can limit. "
+        if self.is_suite:
+            hint += f"One program's is written as in {self.first.name}.cycles. "
         own = [name for name in offered if not self.is_own(name)]
         raise InputError(
             f"{self.study.origin}: {key}: {who} has no {given}. {hint}"

@@ -55,6 +55,10 @@ class Beliefs:
         chances = self._classifier.predict_proba(self._coding(points))[:, 1]
         return _CAUTION * np.log(chances.clip(_LEAST_CHANCE))
 
+    def works(self, points: np.ndarray) -> np.ndarray:
+        """Whether each point is likelier to work than not."""
+        return self.log_chance(points) > _CAUTION * np.log(0.5)
+
     @cached_property
     def _classifier(self) -> ExtraTreesClassifier:
         trees = ExtraTreesClassifier(_TREES, random_state=0)

@@ -53,10 +53,11 @@ def expected_gain(boxes: Boxes, means: np.ndarray, spreads: np.ndarray) -> np.nd
     return gains.sum(axis=1)
 
 
-def knee(front: np.ndarray) -> int:
-    """Returns the row beyond which a gain in one cost is dear in the others.
+def knee(front: np.ndarray) -> int | None:
+    """Returns the row beyond which a gain in one cost is dear in the others, if there is one.
 
-    With each cost scaled to 0..1 over the front, it has the least sum.
+    With each cost scaled to 0..1 over the front, it has the least sum, and is the best in none.
     """
     scaled = (front - front.min(axis=0)) / np.ptp(front, axis=0).clip(1e-12)
-    return int(scaled.sum(axis=1).argmin())
+    row = int(scaled.sum(axis=1).argmin())
+    return None if row in front.argmin(axis=0) else row

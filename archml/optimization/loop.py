@@ -67,7 +67,7 @@ def optimize(
                 reserved(programs.space, budget),
             )
             try:
-                with step("Searching") as update:
+                with step(f"Searching {len(programs.space.names)} parameters") as update:
                     _search(search, measured, budget - kept, update)
                 if kept and len(measured.working):
                     with (
@@ -114,7 +114,8 @@ def _check_reach(programs: Programs, goals: Goals, search: Search) -> None:
         if not replace(goals, requirements=given).are_met(table.assign(failure="")).all():
             raise InputError(
                 f"require: no machine of the space meets it. {nearest(programs, goals, table)} "
-                "Loosen it, or widen the space."
+                f"What the space does not vary is as in {programs.study.machine}, and takes area "
+                "too. Loosen it, widen the space, or give another `machine`."
             )
 
 

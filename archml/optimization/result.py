@@ -63,6 +63,7 @@ class Optimization(SavedResult):
         named = programs.space.parameters.items()
         hardware = [name for name, each in named if not each.flag]
         study = {"title": programs.study.title, "subject": programs.subject(), "hardware": hardware}
+        base = {"machine": programs.study.machine if programs.backend.machine({}) else None}
         answers = {file: details[key] for key, file in MACHINE_FILES.items() if details[key]}
         files = {file: _machine_file(programs, it) for file, it in answers.items() if hardware}
         datasets = {
@@ -72,7 +73,7 @@ class Optimization(SavedResult):
             for it in programs.experiments
         }
         record = replace(programs.run_record(points), datasets=datasets)
-        return cls(details | study, points, files, record)
+        return cls(details | study | base, points, files, record)
 
     @property
     def front(self) -> list[dict[str, Any]]:
@@ -86,7 +87,7 @@ class Optimization(SavedResult):
 
     @property
     def knee(self) -> dict[str, Any] | None:
-        """Where the front bends, if it has three points or more."""
+        """Where the front bends, if it does."""
         return self.details["knee"]
 
     @property

@@ -42,6 +42,7 @@ def test_the_expected_gain_is_the_mean_gain_of_samples(objectives):
 
 def test_the_knee_is_where_the_front_bends():
     assert knee(np.array([[0, 100], [1, 50], [2, 10], [6, 5], [10, 0]])) == 2
+    assert knee(np.array([[0, 10], [8, 8], [10, 0]])) is None
 
 
 def test_the_surrogates_gradient_is_that_of_its_likelihood():

@@ -96,6 +96,12 @@ def test_a_command_gives_its_true_front_and_its_failures(commanded, spark, tmp_p
     assert [each.name for each in fitted.factors] == ["width", "rob"]
 
 
+def test_a_step_that_fails_is_not_offered(commanded, spark):
+    found = archml.optimize(commanded(), spark=spark)
+    assert found.best["point"] == {"width": 6, "rob": 3}
+    assert {each["to"] for each in found.details["changes"]} == {"5", "2"}
+
+
 def test_a_requirement_that_no_point_meets_says_how_near_one_came(commanded, spark):
     with pytest.raises(InputError, match=r"Cycles 220, which misses `Cycles <= 200` by 10\.0%"):
         archml.optimize(commanded(require="cycles <= 200"), spark=spark)
@@ -110,7 +116,7 @@ def test_an_area_that_no_machine_has_is_refused_before_any_run(write_study):
 def test_a_misspelt_response_is_named(commanded, write_study, spark):
     with pytest.raises(InputError, match="Did you mean Cycles"):
         archml.optimize(commanded(objective="cycle"), spark=spark)
-    with pytest.raises(InputError, match="require: typical has no aera"):
+    with pytest.raises(InputError, match="require: the machine typical has no aera"):
         archml.optimize(write_study(require="aera < 3"))
 
 
