@@ -54,7 +54,7 @@ Profile = Annotated[
 Model = Annotated[
     PathOrObject,
     Option(
-        "A model's folder or MLflow URI, or a shipped one: processors (predict's default), simulated.",
+        "A model's folder or MLflow URI. predict ships processors (its default) and simulated.",
         "URI",
     ),
 ]
