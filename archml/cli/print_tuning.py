@@ -19,7 +19,7 @@ def print_answer(result: Mapping[str, Any], _: object) -> None:
         rows += [f"{file}: {shlex.join(own)}" for file, own in answer.get("file_flags", {}).items()]
         print(f"{title[0].upper()}{title[1:]}:\n", *(f"    {row}" for row in rows), "", sep="\n")
     if common := result.get("common_flags"):
-        print(f"Every build also had: {shlex.join(common)}\n")
+        print(f"Every build also had: {shlex.join(common)}\nThe compiler: {result['compiler']}\n")
     if result["verified"]:
         _print_measurements(result)
     elif result["predicted_speedup"]:
@@ -57,7 +57,7 @@ def _print_measurements(result: Mapping[str, Any]) -> None:
         named = [_build(each) for each in (result, o3, *dict(answers).values()) if each]
         rows = [("the answer", result)] * (result["flags"] != result["baseline"]) + answers
         rows += [(_finalist(it), it) for it in result["candidates"] if _build(it) not in named]
-    if rows := rows + [("-O3", o3)] * bool(o3):
+    if rows := rows + [("-O3", o3)] * bool(o3 and o3["flags"] != result["baseline"]):
         _print_rows(rows, objections=not result["front"])
     if result["objective"] == ["time"] and any(
         _is_ahead(each, guided if guided and PROFILE in each["flags"] else result)
@@ -99,6 +99,8 @@ def _print_rows(rows: Sequence[tuple[str, Mapping[str, Any]]], objections: bool)
     cells = []
     for name, row in rows:
         figures = [f"{row[key]:.3f}" if row[key] else "" for key in shown.values()]
-        cells.append([name, *figures, row["objection"] if objections else ""])
-    print_table(["Flags", *shown, ""], cells)
+        low, high = row.get("speedup_interval") or (0, 0)
+        spread = f"{low:.2f} to {high:.2f}" * (low < high)
+        cells.append([name, *figures, spread, row["objection"] if objections else ""])
+    print_table(["Flags", *shown, "99% interval" * any(it[-2] for it in cells), ""], cells)
     print()

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
+from textwrap import indent
 
 from archml.measurement.build.bolt import LAYOUT, find_bolt, preparing_flags
 from archml.measurement.build.markers import PROFILE
@@ -11,6 +12,14 @@ from archml.measurement.build.profiles import generating_flags, runtime_command,
 from archml.measurement.work import Compiler
 
 _FOLDER = "PROFILE"
+_UNTRAINED = "The training run wrote no profile. Check the path of its program."
+_CROSS_FILE = " ".join(
+    f'"{line}"'
+    for line in (
+        "[host_machine]",
+        *("system='linux'", "cpu_family='riscv64'", "cpu='riscv64'", "endian='little'"),
+    )
+)
 
 
 def build_snippets(flags: Sequence[str]) -> dict[str, str]:
@@ -73,32 +82,46 @@ def bolt_steps(compiler: Compiler, binary: str, training: str) -> dict[str, str]
     return {"shell": "\n".join(lines)}
 
 
-def profile_steps(flags: Sequence[str], compiler: Compiler, training: str) -> dict[str, str]:
+def profile_steps(
+    flags: Sequence[str],
+    compiler: Compiler,
+    training: Mapping[str, str],
+    targets: Sequence[str] = (),
+) -> dict[str, str]:
     """Returns, for each build tool, a shell script that makes a profile and builds with it.
 
-    `training` is the command of the training run.
+    `training` has the command of the training run for each tool, and `targets` are Make's.
     """
     tuned = shlex.join(flag for flag in (*flags, *compiler.options) if flag != PROFILE)
     setting = [f"TUNED={shlex.quote(tuned)}", f'{_FOLDER}="$PWD/profile"; rm -rf "${_FOLDER}"']
-    setting += filter(None, [shlex.join(runtime_command(compiler))])
-    trained = [f"{training}  # the training run, of the program that was just built"]
+    top = "$PWD"
+    if runtime := runtime_command(compiler):  # It lies where `make clean` cannot remove it.
+        setting.append(f'RUNTIME=$(mktemp -d); (cd "$RUNTIME"; {shlex.join(runtime)})')
+        top = "$RUNTIME"
+    trained = [f'[ -d "${_FOLDER}" ] || {{ echo {shlex.quote(_UNTRAINED)} >&2; exit 1; }}']
     if compiler.is_clang:
         merge = f'"$({shlex.quote(compiler.command)} -print-prog-name=llvm-profdata)" merge'
         trained.append(f'{merge} -o "${_FOLDER}/default.profdata" "${_FOLDER}"/*.profraw')
     exported = f'{_exported(compiler)} CFLAGS="$F" CXXFLAGS="$F" LDFLAGS="$F"'
+    meson = f"rm -rf out; {exported} meson setup out --buildtype=plain"
+    if compiler.is_cross:
+        meson = f"printf '%s\\n' {_CROSS_FILE} > cross.ini\n{meson} --cross-file cross.ini"
     builds = {
-        "make": f"make clean; make {exported}",
+        "make": f"make clean || true\n{shlex.join(['make', *targets])} {exported}",
         "cmake": f"rm -rf out; {exported} cmake -B out -DCMAKE_BUILD_TYPE=None\ncmake --build out",
-        "meson": f"rm -rf out; {exported} meson setup out --buildtype=plain\nmeson compile -C out",
+        "meson": f"{meson}\nmeson compile -C out",
     }
     first, second = (
-        f'F="$TUNED {" ".join(each(compiler, f"${_FOLDER}", "$PWD"))}"'
+        f'F="$TUNED {" ".join(each(compiler, f"${_FOLDER}", top))}"'
         for each in (generating_flags, using_flags)
     )
-    return {
-        tool: "\n".join([*setting, first, build, *trained, second, build])
-        for tool, build in builds.items()
-    }
+    scripts = {}
+    for tool, build in builds.items():
+        run = f"{training[tool]} || true  # the training run, of the program that was just built"
+        lines = [*setting, first, "build", run, *trained, second, "build"]
+        function = f"build() {{\n{indent(build, '  ')}\n}}"
+        scripts[tool] = "\n".join(["(set -e", function, *lines, ")"])
+    return scripts
 
 
 def _exported(compiler: Compiler) -> str:

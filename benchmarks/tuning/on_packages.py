@@ -72,23 +72,26 @@ def prepare(folder: Path) -> None:
         (folder / name / "study.yaml").write_text(yaml.safe_dump(study | own))
 
 
-def built(package: Path, label: str, flags: list[str]) -> str:
+def built(package: Path, label: str, flags: list[str], compiler: str | None) -> str:
     """Builds a copy as an engineer would, and returns the command that runs it."""
     study, copy = STUDIES[package.name], package.with_name(f"{package.name}-{label}")
-    counts, compiler = package.with_name(f"{copy.name}-profile"), study.get("compiler", "gcc")
+    counts = package.with_name(f"{copy.name}-profile")
+    compiler = compiler or study.get("compiler", "gcc")
 
     def build(*more: str) -> None:
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(package, copy, symlinks=True)
         row = [*(flag for flag in flags if flag != PROFILE), *more]
-        shell(study["build"].format(cc=compiler, flags=shlex.quote(" ".join(row))), copy)
+        command = study["build"].format(cc=compiler, flags=shlex.quote(" ".join(row)))
+        shell(f"export CC={compiler}; {command}", copy)
 
     if PROFILE in flags:
         shutil.rmtree(counts, ignore_errors=True)
         build(f"-fprofile-generate={counts}")
         shell(f"{study['run']} < first", copy)
-        if compiler == "clang":
-            shell("llvm-profdata merge -o default.profdata *.profraw", counts)
+        if "clang" in compiler:
+            tool = f"$({compiler} -print-prog-name=llvm-profdata)"
+            shell(f"{tool} merge -o default.profdata *.profraw", counts)
         build(f"{PROFILE}={counts}")
     else:
         build()
@@ -119,11 +122,15 @@ def row(package: Path) -> list[str]:
     started = time.monotonic()
     printed = subprocess.check_output([*command, f"--out={package}-tuning"], cwd=package)
     seconds, result = time.monotonic() - started, json.loads(printed)
-    best = max(
-        filter(None, [result, result["with_profile"]]), key=lambda it: it["measured_speedup"]
-    )
-    builds = {"plain": ["-O2"], "answer": best["flags"], "hand": ["-O3", "-flto", PROFILE]}
-    plain, answer, by_hand = timed([built(package, *it) for it in builds.items()], package.parent).T
+    answers = filter(None, [result, result["with_profile"], result["with_clang"]])
+    best = max(answers, key=lambda it: it["measured_speedup"])
+    clang = best["compiler"] if best is result["with_clang"] else None
+    builds = [
+        ("plain", ["-O2"], None),
+        ("answer", best["flags"], clang),
+        ("hand", ["-O3", "-flto", PROFILE], None),
+    ]
+    plain, answer, by_hand = timed([built(package, *it) for it in builds], package.parent).T
     low, high = (100 * (it - 1) for it in best.get("speedup_interval") or (1, 1))
     return [
         package.name,
@@ -133,7 +140,7 @@ def row(package: Path) -> list[str]:
         f"{100 * (best['measured_speedup'] - 1):.1f} ({low:.1f} to {high:.1f})",
         gain(plain - answer),
         gain(by_hand - answer),
-        f"`{shlex.join(best['flags'])}`",
+        f"`{shlex.join([*filter(None, [clang]), *best['flags']])}`",
     ]
 
 

@@ -10,8 +10,10 @@ import archml
 from archml.measurement.build.compiler import find_compiler, newest_clang
 from archml.measurement.experiment import experiments_of
 from archml.measurement.store import Store
+from archml.simulator import simulate
 from archml.tuning.candidates import FlagSpace
 from archml.tuning.evaluator import ready_harnesses
+from archml.tuning.snippets import profile_steps
 from archml.tuning.strategy import Scope, find_best_flags
 from archml.tuning.trials import Trials
 from tests.tuning.conftest import PlantedEvaluator, switches
@@ -101,3 +103,19 @@ def test_a_fixed_source_keeps_the_studys_compiler(write_tree):
     folder = write_tree({"main.c": PROGRAM, "other.c": "int other;"})
     harness = harness_of(folder, sources="other.c", fixed_sources="main.c")
     assert harness.measure(harness.at_defaults(("+clang",))).responses["instructions"] > 100_000
+
+
+@needs_clang
+@pytest.mark.parametrize(("tool", "binary"), [("make", "./app"), ("meson", "out/app")])
+def test_the_printed_steps_train_for_the_simulator(write_tree, tool, binary):
+    if not shutil.which(tool):
+        pytest.skip(f"needs {tool}")
+    meson = "project('p', 'c')\nexecutable('app', 'main.c')\n"
+    makefile = MAKEFILE.replace("rm -f app", "rm -f app *.o")
+    folder = write_tree({"main.c": PROGRAM, "Makefile": makefile, "meson.build": meson})
+    clang = find_compiler(newest_clang(), "riscv64-linux-gnu")
+    training = dict.fromkeys(("make", "cmake", "meson"), f"qemu-riscv64 {binary}")
+    steps = profile_steps(["-O2", "-static", "-fprofile-use"], clang, training)
+    subprocess.run(["sh", "-c", steps[tool]], cwd=folder, check=True, capture_output=True)
+    assert (folder / "profile/default.profdata").exists()
+    assert simulate(folder / binary).stdout == b"done\n"

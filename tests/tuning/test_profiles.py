@@ -42,6 +42,7 @@ BUILDS = {
 }
 SPACE = {"parameters": {"idle": {"flag": "-DIDLE", "off": "unset"}}}
 GUIDED = ("-O2", "-fprofile-use")
+GCC, TOOLS = Compiler("gcc", "gcc for x86_64-linux-gnu"), ("make", "cmake", "meson")
 
 
 def harness_of(folder, **keys):
@@ -107,10 +108,16 @@ def test_the_first_input_trains_the_build_for_the_second(write_tree):
 def test_the_printed_steps_make_a_guided_build(write_tree, tool, binary):
     if not shutil.which(tool):
         pytest.skip(f"needs {tool}")
-    steps = profile_steps(GUIDED, Compiler("gcc", "gcc for x86_64-linux-gnu"), f"./{binary}")
+    steps = profile_steps(GUIDED, GCC, dict.fromkeys(TOOLS, f"./{binary}"))
     folder = write_tree(BUILDS)
     subprocess.run(["sh", "-ec", steps[tool]], cwd=folder, check=True, capture_output=True)
     assert divides_by_shifting(folder / binary)
+
+
+def test_the_printed_steps_stop_if_the_training_wrote_no_profile(write_tree):
+    steps = profile_steps(GUIDED, GCC, dict.fromkeys(TOOLS, "./elsewhere"))
+    ended = subprocess.run(["sh", "-c", steps["make"]], cwd=write_tree(BUILDS), capture_output=True)
+    assert ended.returncode == 1 and b"wrote no profile" in ended.stderr
 
 
 CHANGING = "sed 's/^int main(void) {/& if (divisor == 1) puts(0);/' main.c > m && mv m main.c"

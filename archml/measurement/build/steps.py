@@ -91,7 +91,8 @@ def build(
     libraries = sorted(path for path in shared if is_elf(path) and is_made(path))
     images = map(Path.read_bytes, (binary, *libraries))
     if CLANG in configuration.flags and not any(b"clang version" in each for each in images):
-        raise PointFailure("build", "the build keeps its own compiler. Give it CC={cc}")
+        remedy = "Pass it CC={cc}, and have its rules use $(CC)"
+        raise PointFailure("build", f"the build keeps its own compiler. {remedy}")
     if held_back := {name for name in program.prebuilt if not os.path.lexists(top / name)}:
         program.files.write(top, without=program.files.contents.keys() - held_back)
     code, size = loaded_code([binary, *libraries], scratch)
