@@ -29,6 +29,8 @@ __all__ = [
     "write_csv",
 ]
 
+_MANY_ROWS = 100_000
+
 
 @dataclass(frozen=True)
 class Table:
@@ -199,4 +201,11 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
         )
         if any(escaped(text) != text for text in texts):
             written.isetitem(number, column.astype(object).map(escaped))
-    return written.rename(columns=escaped).to_csv(index=False).encode()
+    written = written.rename(columns=escaped)
+    if len(written) < _MANY_ROWS:
+        return written.to_csv(index=False).encode()
+    import pyarrow.csv  # It is four times as fast, but quotes every text.
+
+    rows, table = pyarrow.BufferOutputStream(), pyarrow.table(dict(written.items()))
+    pyarrow.csv.write_csv(table, rows, pyarrow.csv.WriteOptions(include_header=False))
+    return written.head(0).to_csv(index=False).encode() + rows.getvalue()

@@ -51,6 +51,6 @@ class TreesRegressor(Regressor):
         starts = np.arange(len(points))[:, None] * points.shape[1]
         nodes = np.tile(self.roots_, (len(points), 1))
         for _ in range(self.depth_):
-            right = cells[starts + self.inputs_[nodes]] > self.thresholds_[nodes]
-            nodes = self.children_.ravel()[2 * nodes + right]
-        return self.values_[nodes].sum(axis=1)
+            right = cells.take(starts + self.inputs_.take(nodes)) > self.thresholds_.take(nodes)
+            nodes = self.children_.take(2 * nodes + right)
+        return self.values_.take(nodes).sum(axis=1)

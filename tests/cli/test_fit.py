@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import archml
 from archml import api
 from archml.io import ownership
 from archml.models.factors import Factor
@@ -235,3 +236,18 @@ def test_fit_refuses_the_users_report_before_it_fits(folder, archml_cli, tmp_pat
     ended = archml_cli("fit", folder / "train.csv", "--out", tmp_path)
     assert ended.status == 2 and "Fitting" not in ended.stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_large_table_has_the_estimates_of_a_small_one(archml_cli, tmp_path, monkeypatch):
+    points = pd.DataFrame({"size": range(1, 41), "kind": ["a,b", "=c"] * 20})
+    archml.fit(points.assign(time=3 + points["size"]), kind="linear").save(tmp_path / "model")
+    points.to_csv(tmp_path / "points.csv", index=False)
+    command = ["estimate", tmp_path / "points.csv", "--model", tmp_path / "model", "--out"]
+    archml_cli(*command, tmp_path / "small.csv")
+    monkeypatch.setattr("archml.io.table_files.MAX_CELLS", 10)
+    monkeypatch.setattr("archml.io.tables._MANY_ROWS", 10)
+    monkeypatch.setattr("archml.models.model._ROWS_AT_ONCE", 7)
+    assert archml_cli(*command, tmp_path / "large.csv").status == 0
+    small, large = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("small", "large"))
+    pd.testing.assert_frame_equal(small, large, check_dtype=False)
+    assert large.kind[1] == "'=c" and large.time_prediction[39] == pytest.approx(43)
