@@ -37,7 +37,7 @@ def main() -> None:
                 command += ["--model", "model", "--out", f"{count}.csv"]
                 subprocess.run(command, cwd=scratch, check=True, capture_output=True)
                 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-                print(f"  {count:,} points: {time.monotonic() - started:.1f} s, {peak} MB")
+                print(f"  {count:,} points: {time.monotonic() - started:.1f} s, {peak} MB so far")
 
 
 if __name__ == "__main__":
