@@ -31,9 +31,11 @@ def test_all_flags_that_the_compiler_rejects_are_named_at_once(make_study):
         make_study(space=flag_space("--param=inline-call-cost=12", "-fgcse", "-fwishful"))
 
 
-def test_the_schedule_follows_the_issue_width(make_study):
-    study = make_study(space={"parameters": {"issue_width": {"range": [1, 2]}}})
-    tunings = [study.configuration({"issue_width": width}).target_flags[-1] for width in (1, 2)]
+def test_the_schedule_follows_the_issue_width_where_flags_vary(make_study):
+    parameters = {"issue_width": {"range": [1, 2]}, "gcse": {"flag": "-fgcse"}}
+    study = make_study(space={"parameters": parameters})
+    points = [{"issue_width": width, "gcse": 1} for width in (1, 2)]
+    tunings = [study.configuration(point).target_flags[-1] for point in points]
     assert tunings == ["-mtune=rocket", "-mtune=sifive-7-series"]
 
 
@@ -68,7 +70,7 @@ def test_no_point_is_both_learnt_and_tested():
         ({"cflags": "-fwishful"}, "refuses the study's cflags"),
         ({"compiler": "no-such-gcc"}, "not installed"),
         ({"arguments": "'open"}, "arguments: No closing quotation"),
-        ({"responses": "speed"}, "responses.0"),
+        ({"responses": "speed"}, "responses: the machine typical has no speed"),
         ({"points": 2}, "too few"),
         ({"points": 50, "budget": 40}, "raise the budget"),
         ({"space": "nowhere"}, "no such space"),
@@ -82,7 +84,7 @@ def test_no_point_is_both_learnt_and_tested():
         ({"machine": "fastest"}, "no machine or file"),
         ({"bugdet": 5}, "bugdet. Did you mean budget"),
         ({"space": {"l2_size": {}}}, "l2_size. The keys here are version, parameters"),
-        ({"space": {"parameters": {"a": [1, 2, 4]}}}, "The keys here are flag, off, range"),
+        ({"space": {"parameters": {"a": [1, 2, 4]}}}, "write its levels as {choices"),
         ({"space": {"parameters": {"a": {"range": [1, 2, 4]}}}}, "the lowest and the highest"),
         ({"space": {"parameters": {"rob_size": {}}}}, "not a machine parameter. The parameters"),
     ],

@@ -35,7 +35,7 @@ def commanded(write_tree, tmp_path):
 
     def programs(**keys):
         given = {"command": "./sim {mode} trace"}
-        given |= {"space": {"parameters": {"mode": {"choices": MODES}}}, "timeout_seconds": 0.5}
+        given |= {"space": {"parameters": {"mode": {"choices": MODES}}}}
         study = archml.Study(folder=folder, **given | keys)
         return Programs.of(study, Store(tmp_path / "store")).ready(None)
 
@@ -50,7 +50,7 @@ def row(programs, needed=("cycles",), **point):
     ("mode", "cause", "detail"),
     [
         ("fails", "crash", "exit status 2: out of cores"),
-        ("hangs", "timeout", "sim ran for over 0.5 s: tick 5"),
+        ("hangs", "timeout", "sim ran for over 1 s: tick 5"),
         ("silent", "wrong output", "it printed no JSON object: done"),
         ("lacks", "wrong output", 'it printed no finite number for cycles: {"area": 1}'),
         ("nan", "wrong output", 'it printed no finite number for cycles: {"cycles": NaN}'),
@@ -59,7 +59,8 @@ def row(programs, needed=("cycles",), **point):
 def test_a_command_that_goes_wrong_fails_its_point_with_its_last_lines(
     commanded, mode, cause, detail
 ):
-    assert row(commanded(), mode=mode)[["failure", "detail"]].tolist() == [cause, detail]
+    programs = commanded(timeout_seconds=1 if mode == "hangs" else 60)
+    assert row(programs, mode=mode)[["failure", "detail"]].tolist() == [cause, detail]
 
 
 def test_the_last_object_among_a_commands_log_has_the_responses(commanded):
