@@ -3,18 +3,11 @@
 import numpy as np
 from scipy.special import ndtr
 
+from archml.doe.dominance import undominated
+
 _ROOT = np.sqrt(2 * np.pi)
 
 Boxes = tuple[np.ndarray, np.ndarray]  # their lower and upper corners
-
-
-def undominated(costs: np.ndarray) -> list[int]:
-    """Returns the rows that no other matches or beats in all columns, by the first column."""
-    kept: list[int] = []
-    for row in np.lexsort(costs.T[::-1]):
-        if not (costs[kept] <= costs[row]).all(axis=1).any():
-            kept.append(int(row))
-    return kept
 
 
 def open_boxes(costs: np.ndarray, reference: np.ndarray) -> Boxes:

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from archml.doe.dominance import undominated
 from archml.errors import InputError
 from archml.io.numerals import readings, size_in_bytes
-from archml.optimization.fronts import undominated
 
 MAX_OBJECTIVES = 4
 

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from archml.doe.dominance import undominated
 from archml.tuning.candidates import Candidate
 from archml.tuning.shorten import shorten, tolerance
 from archml.tuning.trials import Flags, Outcome, Trials
@@ -151,15 +152,6 @@ def pareto_front(
             verified.append(each)
     costs = [[each.outcomes[0].cost(objective) for objective in objectives] for each in verified]
     return [verified[at] for at in undominated(costs)]
-
-
-def undominated(costs: Sequence[Sequence[float]]) -> list[int]:
-    """The rows that no other matches or beats in every column, in the order of the first column."""
-    kept: list[int] = []
-    for at in sorted(range(len(costs)), key=lambda at: tuple(costs[at])):
-        if not any(np.less_equal(costs[other], costs[at]).all() for other in kept):
-            kept.append(at)
-    return kept
 
 
 def _distinct(outcomes: Sequence[Outcome], baseline: Flags) -> list[Outcome]:

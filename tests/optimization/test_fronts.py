@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from archml.doe.dominance import undominated
 from archml.models.surrogate import _likelihood_loss
-from archml.optimization.fronts import expected_gain, hypervolume, knee, open_boxes, undominated
+from archml.optimization.fronts import expected_gain, hypervolume, knee, open_boxes
 
 
 def counted_volume(costs, side):
