@@ -3,13 +3,14 @@ from itertools import product
 import numpy as np
 import pytest
 
+from archml.doe.dominance import undominated
 from archml.doe.space import Space
 from archml.tuning.candidates import Candidate
 from archml.tuning.genetic import evolve
 from archml.tuning.summary import Summary, failures, with_caveat
 from archml.tuning.surrogate import Surrogate
 from archml.tuning.trials import Trials, with_level
-from archml.tuning.verify import undominated, verify
+from archml.tuning.verify import verify
 from tests.tuning.conftest import PlantedEvaluator
 
 pytestmark = pytest.mark.slow
