@@ -65,6 +65,19 @@ class Space(Keys):
     def level_counts(self) -> list[int]:
         return [len(parameter.levels) for parameter in self.parameters.values()]
 
+    @property
+    def is_flag(self) -> np.ndarray:
+        """Whether each parameter is the compiler's, and not the machine's."""
+        return np.array([bool(each.flag) for each in self.parameters.values()])
+
+    @property
+    def baseline_flags(self) -> set[str]:
+        """Those that change nothing at the baseline's level."""
+        named = ((self.parameters[name], level) for name, level in self.baseline.items())
+        return {
+            flag for each, level in named for flag in each.flags(each.levels[each.index(level)])
+        }
+
     @cached_property
     def conditions(self) -> list[Constraint]:
         return [Constraint(text, self.parameters) for text in self.constraints]
@@ -119,6 +132,10 @@ class Space(Keys):
         levels = self.baseline | dict(changes)
         named = self.parameters.items()
         return np.array([each.index(levels[name]) if name in levels else 0 for name, each in named])
+
+    def changed(self, points: np.ndarray, changes: Mapping[str, str]) -> np.ndarray:
+        is_changed = [name in changes for name in self.parameters]
+        return np.where(is_changed, self.near_baseline(changes), points)
 
     def on_machine(self, machine: Mapping[str, Any]) -> "Space":
         """The compiler's parameters alone, with the machine's values in the constraints."""

@@ -23,13 +23,13 @@ _BACKGROUND, _LEAST_CAUSE = 512, 0.005
 class Changes:
     """`table` has the measured points that work, and `models` predict responses at any others.
 
-    The `shown` responses are those of a change's `text`. `works` tells which points are likely to.
+    A change's `text` has the `asked` responses. `works` tells which points are likely to work.
     """
 
     programs: Programs
     table: pd.DataFrame
     models: Mapping[str, Predict]
-    shown: Sequence[str]
+    asked: Sequence[str]
     works: Predict
 
     def overall(self, seed: int) -> list[dict[str, Any]]:
@@ -80,21 +80,29 @@ class Changes:
         columns = {name: predict(points) for name, predict in self.models.items()}
         if self._stack:
             shares = np.array([self._stack[name].mean(points) for name in STACK]).clip(1e-12)
-            cycles = columns.get("cycles", np.exp(self._stack["cycles"].mean(points)))
+            own = self._stack.get("cycles")
+            cycles = np.exp(own.mean(points)) if own else columns["cycles"]
             columns |= dict(zip(STACK, cycles * shares / shares.sum(axis=0), strict=True)) | columns
         return self.programs.space.table(points).assign(
             **columns | dict(self.programs.known(points))
         )
 
     @cached_property
+    def _shown(self) -> list[str]:
+        """With those that need no run, such as the area, if they vary."""
+        varied = (name for name in self.programs.known_names if self.table[name].nunique() > 1)
+        return [*dict.fromkeys([*self.asked, *varied])]
+
+    @cached_property
     def _stack(self) -> dict[str, Surrogate]:
-        """The models of each cause's share, and of the log of the cycles."""
+        """The models of each cause's share, and of the log of the cycles if they have none."""
         table = self.table.dropna(subset=list(STACK)) if STACK.keys() <= set(self.table) else None
         if table is None or len(table) < len(self.table) / 2:
             return {}
         values = {name: table[name] / table["cycles"] for name in STACK}
         coding, points = Coding(self.programs.space), self.programs.space.indices(table)
-        values["cycles"] = np.log(table["cycles"])
+        if "cycles" not in self.models:
+            values["cycles"] = np.log(table["cycles"])
         return {name: Surrogate(coding, points, it.to_numpy()) for name, it in values.items()}
 
     def _change(
@@ -104,7 +112,7 @@ class Changes:
         ends = [factor.text(side[factor.name].iloc[0]) for side in (before, after)]
         shares = {
             name: float((after[name].mean() - mean) / abs(mean))
-            for name in dict.fromkeys([*self.shown, *self.models])
+            for name in dict.fromkeys([*self._shown, *self.models])
             if (mean := before[name].mean())
         }
         stack = {
@@ -116,17 +124,17 @@ class Changes:
             f"{name} within {errors[name]:.1%}"
             if name in unsure
             else f"{signed(shares[name])} {name}"
-            for name in self.shown
+            for name in self._shown
             if name in shares
         )
         text = f"{factor.name} {ends[0]} to {ends[1]}: {told}"
         named = {"parameter": factor.name, "from": ends[0], "to": ends[1], "text": text}
-        own = {name: shares.pop(name) for name in list(shares) if name not in self.shown}
+        own = {name: shares.pop(name) for name in list(shares) if name not in self._shown}
         found = {"responses": shares, "programs": own, "cycle_stack": stack, "unsure": unsure}
         return named | found | {"cause": _cause(stack, errors.get("cycles", 0))}
 
     def _sorted(self, changes: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return sorted(changes, key=lambda it: -abs(it["responses"].get(self.shown[0], 0)))
+        return sorted(changes, key=lambda it: -abs(it["responses"].get(self._shown[0], 0)))
 
 
 def _cause(stack: Mapping[str, float], error: float) -> str:

@@ -159,8 +159,7 @@ def _changes(
         return fitted.mean(programs.space.table(points), response)
 
     models = {name: partial(predict, name) for name in fitted.responses}
-    varied = [name for name in programs.known_names if train[name].nunique() > 1]
-    changes = Changes(programs, train, models, [*dict.fromkeys([*responses, *varied])], works)
+    changes = Changes(programs, train, models, responses, works)
     with step("Finding what each parameter buys"), threadpool_limits(1):
         return changes.overall(seed)
 

@@ -1,5 +1,6 @@
 """What every result has in common: how it is saved, summarised and described to MLflow."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,13 @@ from archml.io import filesystem, outputs, ownership
 from archml.io.filesystem import AnyPath
 
 REPORT = "report.html"
+
+_LONGEST_NAME = 200
+
+
+def metric_name(response: str) -> str:
+    """A user's name may have signs that MLflow refuses in a metric's."""
+    return re.sub(r"[^\w -]", "_", response)[:_LONGEST_NAME]
 
 
 class Dataset(NamedTuple):

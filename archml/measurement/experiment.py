@@ -35,12 +35,12 @@ from archml.measurement.resuming import Resumption
 from archml.measurement.store import Store
 from archml.measurement.study import Study
 from archml.measurement.work import BASE_LEVEL, Clock, Compiler, Configuration, StepLimits
-from archml.models.explored import MEASURED, RUN_SECONDS
+from archml.models.explored import MEASURED, NOTES, RUN_SECONDS
 from archml.progress import warn
 from archml.simulator.machine_files import UnknownParameter
 
 # A table of points also has these columns.
-_RESERVED = (*MEASURED, RUN_SECONDS, "role", "failure", "detail")
+_RESERVED = (*MEASURED, RUN_SECONDS, *NOTES)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Experiment:
 
     @cached_property
     def varies_flags(self) -> bool:
-        return any(each.flag for each in self.space.parameters.values())
+        return bool(self.space.is_flag.any())
 
     def with_reference(self, resumption: Resumption | None = None) -> Self:
         return replace(self, harness=with_reference(self.harness, resumption))

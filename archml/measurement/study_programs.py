@@ -22,11 +22,10 @@ from archml.measurement.resuming import Resumption
 from archml.measurement.store import Record, Store
 from archml.measurement.study import Study
 from archml.measurement.work import BASE_LEVEL, Machine
-from archml.models.explored import RUN_SECONDS
+from archml.models.explored import NOTES, RUN_SECONDS
 from archml.progress import step
 from archml.simulator.machine_files import UnknownParameter
 
-_NOTES = ("failure", "detail", "role")
 _ALIASES = {"time": ("cycles", "seconds"), "size": ("code_size",), "area_mm2": ("area",)}
 _ALIASES["area"] = ("area_mm2",)
 _MOST_NAMED = 60  # responses in a message
@@ -79,8 +78,7 @@ class Programs:
 
     def known(self, points: np.ndarray) -> pd.DataFrame:
         """Returns those responses. They are NaN for a machine that cannot be built."""
-        is_hardware = [not each.flag for each in self.space.parameters.values()]
-        machines = np.where(is_hardware, points, 0) if self.known_names else points[:0]
+        machines = np.where(self.space.is_flag, 0, points) if self.known_names else points[:0]
         rows = [self._known_at(tuple(each)) for each in machines.tolist()]
         return pd.DataFrame(rows, range(len(points)), self.known_names, float)
 
@@ -126,7 +124,7 @@ class Programs:
         """Returns the names of the responses. Those of a command are the ones in this table."""
         if table is not None:
             printed = table.columns[table.notna().any()]
-            return [name for name in printed if name not in (*self.space.names, *_NOTES)]
+            return [name for name in printed if name not in (*self.space.names, *NOTES)]
         own = [*self.first.measured, *self.backend.counters]
         own = [name for name in own if name not in self.space.parameters]
         each = [name for name in own if name not in self.known_names and self.is_suite]
@@ -161,11 +159,7 @@ class Programs:
         if not self.backend.runs_binaries:
             return every
         *_, level = BASE_LEVEL, *(flag for flag in every if flag.startswith("-O"))
-        [usual] = self.space.values(self.space.near_baseline({})[None])
-        known = {name: usual[name] for name in self.space.baseline} if level == BASE_LEVEL else {}
-        idle = {
-            flag for name, it in known.items() for flag in self.space.parameters[name].flags(it)
-        }
+        idle = self.space.baseline_flags if level == BASE_LEVEL else set()
         return [level, *(it for it in every if it not in idle and not it.startswith("-O"))]
 
     def subject(self) -> dict[str, str]:
@@ -221,7 +215,7 @@ class Programs:
         if not self.backend.runs_binaries:
             printed = (name for row in rows for name in row if name not in self.space.parameters)
             columns = list(dict.fromkeys([RUN_SECONDS, *needed, *printed]))
-        columns = [name for name in columns if name not in _NOTES]
+        columns = [name for name in columns if name not in NOTES]
         return pd.DataFrame(rows, columns=[*self.space.names, *columns, "failure", "detail"])
 
     def _needed_of(self, program: str, needed: Collection[str]) -> list[str]:
@@ -252,7 +246,7 @@ def joined_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The notes stay the last columns, also where a later point printed more responses."""
     table = pd.concat([each.dropna(axis=1, how="all") for each in tables], ignore_index=True)
     columns = dict.fromkeys(name for each in tables for name in each)
-    return table.reindex(columns=sorted(columns, key=_NOTES.__contains__))
+    return table.reindex(columns=sorted(columns, key=NOTES.__contains__))
 
 
 def _combined(each: Mapping[str, Mapping[str, float]], weights: Mapping[str, float]) -> dict:
@@ -268,7 +262,7 @@ def _combined(each: Mapping[str, Mapping[str, float]], weights: Mapping[str, flo
         name: float(values @ shares if (values < 0).any() else np.prod(values**shares))
         for name, values in columns.items()
     }
-    # A value that all programs share, such as the area, is kept free of rounding.
+    # A value that all programs share is kept free of rounding.
     suite |= {name: float(values[0]) for name, values in columns.items() if np.ptp(values) == 0}
     for name in STACK.keys() & columns.keys() if "cycles" in columns else ():
         suite[name] = suite["cycles"] * float(columns[name] / columns["cycles"] @ shares)

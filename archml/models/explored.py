@@ -13,11 +13,11 @@ from archml.models.columns import holds_versions, successful_runs
 MEASURED = ("code_size", "instructions", "energy", "cycles", "margin", "seconds")
 # The first response in the table of a command, as code_size is in any other.
 RUN_SECONDS = "run_seconds"
-_NOTES = ("failure", "detail", "role")
+NOTES = ("failure", "detail", "role")
 
 
 def is_explored(table: Table) -> bool:
-    return all(map(table.find, _NOTES))
+    return all(map(table.find, NOTES))
 
 
 def response_columns(table: Table) -> list[str]:
@@ -46,7 +46,7 @@ def explored_frames(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training and the test points, each once. No column of `measured` is a parameter."""
     table = without_failures(table)
-    others = set(map(name_key, (*_NOTES, *measured, *responses, "")))
+    others = set(map(name_key, (*NOTES, *measured, *responses, "")))
     parameters = [name for name in table.columns if name_key(name) not in others]
     columns = {name: _levels(table, name) for name in parameters}
     frame = pd.DataFrame(columns | {name: table.numbers(name) for name in responses})

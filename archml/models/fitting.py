@@ -1,6 +1,5 @@
 """`archml.fit`: from measured points to a model with its scores and effects."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from archml.doe.space import Space
 from archml.errors import InputError
 from archml.io import outputs
-from archml.io.results import REPORT, Dataset, RunRecord
+from archml.io.results import REPORT, Dataset, RunRecord, metric_name
 from archml.io.tables import Table, read_table
 from archml.models.analysis import Analysis, Fitted, analyse, fit_kinds, geometric_mean
 from archml.models.columns import default_response
@@ -31,7 +30,6 @@ from archml.models.model import Points, ResponseModel, check_size
 from archml.models.points import points_frame, training_frame, warn_outside
 from archml.progress import step, warn
 
-_LONGEST_NAME = 200
 _METRICS = ("cv_error_percent", "test_error_percent", "baseline_error_percent", "coverage")
 _NO_ERROR_PERCENT, _LEAST_COVERAGE = 0.005, 0.8
 
@@ -73,8 +71,7 @@ class Fit(ResponseModel):
                 children.append((f"{response}: {kind}", child))
         metrics = self.sizes | {key: self.summaries[self.responses[0]][key] for key in _METRICS}
         for response, summary in self.summaries.items() if len(self.responses) > 1 else ():
-            # A user's column may have signs that MLflow refuses in a metric's name.
-            name = re.sub(r"[^\w -]", "_", response)[:_LONGEST_NAME]
+            name = metric_name(response)
             metrics |= {f"{name}.{key}": summary[key] for key in _METRICS}
         parameters = {"model": self.kind, "response": self.responses[0]}
         flavor, tags = super().run_record().flavor, {"method": self.kind}

@@ -23,7 +23,6 @@ class Candidates:
     def __init__(self, space: Space, coding: Coding, generator: np.random.Generator) -> None:
         self._space, self._coding, self._generator = space, coding, generator
         self._counts = np.array(space.level_counts)
-        self._is_flag = np.array([bool(each.flag) for each in space.parameters.values()])
         self.is_whole = prod(space.level_counts) <= _MOST_LISTED
 
     def around(self, good: np.ndarray) -> np.ndarray:
@@ -45,9 +44,7 @@ class Candidates:
             anywhere = self._generator.integers(count, size=(2, len(points), 1))
             near = [(points + step).clip(0, count - 1) for step in _NEAR_LEVELS]
             found += [np.where(is_own, levels, points) for levels in (*near, *anywhere)]
-        for step in self._space.steps:
-            is_named = [name in step for name in self._space.names]
-            found.append(np.where(is_named, self._space.near_baseline(step), points))
+        found += [self._space.changed(points, step) for step in self._space.steps]
         return self._generator.permutation(self._allowed(np.vstack(found)))[:_MOST_NEIGHBOURS]
 
     def _drawn(self, good: np.ndarray) -> np.ndarray:
@@ -59,10 +56,11 @@ class Candidates:
             if table.shape[1] == 1:
                 leaning[:, number] = np.abs(places[:, number, None] - table.T).argmin(axis=1)
         points = np.vstack([leaning, self._space.sample(_DRAWS // 2, generator)])
-        if (flags := self._is_flag.sum()) > _FEW_FLAGS:
+        is_flag = self._space.is_flag
+        if (flags := is_flag.sum()) > _FEW_FLAGS:
             starts = [self._space.near_baseline(each) for each in ({}, *self._space.starts)]
             usual = generator.choice(np.vstack([starts, good]), len(points))
-            is_kept = self._is_flag & (generator.random(points.shape) > _FLAGS_CHANGED / flags)
+            is_kept = is_flag & (generator.random(points.shape) > _FLAGS_CHANGED / flags)
             points = np.vstack([np.where(is_kept, usual, points), points[-1:]])
         return points
 

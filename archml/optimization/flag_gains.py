@@ -27,7 +27,7 @@ def flag_gains(measured: Measured, beliefs: Beliefs, count: int) -> dict[str, An
     goal = next((it for it in goals.objectives if it.response not in programs.known_names), None)
     if not (count and goal and len(front)):
         return None
-    is_flag = np.array([bool(each.flag) for each in space.parameters.values()])
+    is_flag = space.is_flag
     machines = np.array([*dict.fromkeys(map(tuple, np.where(is_flag, 0, front)))])
     machines = machines[
         np.unique(np.linspace(0, len(machines) - 1, count // 2).round()).astype(int)

@@ -97,7 +97,7 @@ def _goals(programs: Programs, objectives: Sequence[str], required: Sequence[str
         if not objectives and "objective" not in study.model_fields_set:
             if not programs.backend.runs_binaries:
                 raise InputError("Say which of the command's responses to lower, as `objective`.")
-            varies_hardware = not all(each.flag for each in programs.space.parameters.values())
+            varies_hardware = not programs.space.is_flag.all()
             objectives = ["time", *programs.known_names * varies_hardware]
         goals = Goals.parse(objectives or study.objective, required or study.require)
     if not programs.backend.runs_binaries:

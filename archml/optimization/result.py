@@ -1,7 +1,6 @@
 """What `optimize` returns."""
 
 import json
-import re
 import shlex
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -13,16 +12,16 @@ from archml.exploration.samples import POINTS_FILE, is_table_of_points
 from archml.io import outputs
 from archml.io.filesystem import AnyPath
 from archml.io.ownership import is_report
-from archml.io.results import REPORT, Dataset, RunRecord, SavedResult
+from archml.io.results import REPORT, Dataset, RunRecord, SavedResult, metric_name
 from archml.io.tables import write_csv
 from archml.measurement.study_programs import Programs
+from archml.models.explored import NOTES
 from archml.models.factors import factors_of_space
 from archml.simulator.machine_files import FILE_VERSION
 
 MACHINE_FILES = {"best": "machine.yaml", "knee": "knee.yaml"}
 
 _HEADER = "# From archml optimize"
-_LONGEST_NAME = 200
 
 
 def _is_machine_file(content: bytes) -> bool:
@@ -103,9 +102,8 @@ class Optimization(SavedResult):
         parameters = {key: ", ".join(details[key]) or None for key in ("objectives", "require")}
         parameters |= {"budget": details["budget"], "best": json.dumps(self.best["point"])}
         metrics = {"measurements": details["measurements"], "front_points": len(self.front)}
-        for name in details["responses"]:  # MLflow refuses some signs in a metric's name.
-            key = re.sub(r"[^\w -]", "_", name)[:_LONGEST_NAME]
-            metrics[f"best.{key}"] = self.best["responses"][name]
+        for name in details["responses"]:
+            metrics[f"best.{metric_name(name)}"] = self.best["responses"][name]
         tables = {**record.tables, "front": self._front_table}
         return replace(
             record, parameters={**record.parameters, **parameters}, metrics=metrics, tables=tables
@@ -132,7 +130,7 @@ class Optimization(SavedResult):
     @property
     def _front_table(self) -> pd.DataFrame:
         rows = self.points.iloc[[each["row"] for each in self.front]]
-        return rows.drop(columns=["failure", "detail", "role"])
+        return rows.drop(columns=list(NOTES))
 
 
 def _machine_file(programs: Programs, entry: dict[str, Any]) -> str:

@@ -34,10 +34,9 @@ def steps_from(point: np.ndarray, measured: Measured, search: Search) -> dict[st
 
     beliefs = search.beliefs(measured.points, measured.table)
     models = {name: partial(beliefs.value, name) for name in modelled}
-    varied = [name for name in programs.known_names if table[name].nunique() > 1]
-    changes = Changes(programs, table, models, [*dict.fromkeys([*asked, *varied])], beliefs.works)
+    changes = Changes(programs, table, models, asked, beliefs.works)
     # Of many flags, none can be told apart.
-    is_flag = [bool(each.flag) for each in programs.space.parameters.values()]
+    is_flag = programs.space.is_flag
     stepped = [at for at, flag in enumerate(is_flag) if not flag or sum(is_flag) <= _FEW_FLAGS]
     model = {
         "response": modelled[0],

@@ -41,9 +41,7 @@ class FlagSpace:
         every = with_level(self.space.flags(values), self.level)
         idle = set(self.ignored)
         if every[:1] == self.level:
-            for name, level in self.space.baseline.items():
-                parameter = self.space.parameters[name]
-                idle.update(parameter.flags(parameter.levels[parameter.index(level)]))
+            idle |= self.space.baseline_flags
         return with_level([*(flag for flag in every if flag not in idle), *self.fixed], self.level)
 
     def starts(self) -> dict[Flags, np.ndarray]:
@@ -51,10 +49,6 @@ class FlagSpace:
         starts = [*self.space.starts[:1], {}, *self.space.starts[1:]]
         points = np.array([self.space.near_baseline(each) for each in starts])
         return {self.flags(point): point for point in points[self.space.allows(points)]}
-
-    def changed(self, point: np.ndarray, changes: Mapping[str, str]) -> np.ndarray:
-        is_changed = [name in changes for name in self.space.parameters]
-        return np.where(is_changed, self.space.near_baseline(changes), point)
 
     def point_of(self, flags: Flags) -> np.ndarray:
         """Returns the baseline with each level whose flags are all among these."""

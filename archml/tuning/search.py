@@ -98,7 +98,7 @@ class Search:
         while steps and (size := min(trials.evaluator.batch, trials.room(count))) > 0:
             tried = dict[Flags, tuple[dict[str, str], np.ndarray]]()
             while steps and len(tried) < size:
-                point = self._flags.changed(base, step := steps.pop(0))
+                point = self._space.changed(base, step := steps.pop(0))
                 for flags in self._unseen(point[None], {}, 1):
                     tried[flags] = step, point
             if not trials.has_time(len(tried), reserve):
@@ -108,7 +108,7 @@ class Search:
                 step, self._points[outcome.flags] = tried[outcome.flags]
                 doubt = LEAST_GAIN[objective] + outcome.margin(objective) / 2
                 if outcome.score(objective) < before - doubt:
-                    base = self._flags.changed(base, step)
+                    base = self._space.changed(base, step)
                     least = min(least, outcome.score(objective))
             self._final.clear()
 
